@@ -1,0 +1,32 @@
+format: 1
+toolchains:
+  triton-{version}:
+    versions: ["3.0.0", "3.1.0", "3.2.0", "3.3.1", "3.4.0", "3.5.1", "3.6.0", "3.7.1", "3.8.0", "3.9.0"]
+    pip: ["triton=={version}", numpy, setuptools]
+
+  # The libtpu that this release names was never published to PyPI.
+  jax-0.4.38:
+    pip: [jax==0.4.38, libtpu==0.0.7.1, absl-py]
+  jax-{version}:
+    versions: ["0.6.2", "0.8.3", "0.10.2"]
+    pip: ["jax[tpu]=={version}", absl-py]
+
+  # Unpinned, every loopy release fails in a dependency.
+  loopy-2024.1:
+    pip: [loopy==2024.1, islpy==2024.2, pytools==2024.1.5, pymbolic==2022.2, cgen==2020.1, numpy<2]
+  loopy-2025.1:
+    pip: [loopy==2025.1, islpy==2025.1.5]
+  loopy-2025.2:
+    pip: [loopy==2025.2, islpy==2025.2.5]
+
+  cupy-13.2.0:
+    pip: [cupy-cuda12x==13.2.0, nvidia-cuda-nvrtc-cu12==12.6.*, nvidia-cuda-runtime-cu12==12.6.*, numpy<2]
+  cupy-{version}:
+    versions: ["13.6.0", "14.3.0"]
+    pip: ["cupy-cuda12x=={version}", nvidia-cuda-nvrtc-cu12==12.9.*, nvidia-cuda-runtime-cu12==12.9.*]
+
+  julia-{version}:
+    versions: ["1.6", "1.7", "1.10"]
+    conda: ["julia={version}"]
+
+default: [triton-3.1.0, triton-3.6.0, jax-0.6.2, loopy-2025.2]

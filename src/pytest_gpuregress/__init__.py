@@ -1,0 +1,1 @@
+"""Track GPU and TPU compiler bugs. The only public module is `kit`."""

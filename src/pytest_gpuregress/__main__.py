@@ -1,0 +1,3 @@
+from pytest_gpuregress.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The gpuregress command."""

@@ -1,0 +1,134 @@
+"""The commands that look at a corpus. None builds or runs anything."""
+
+import contextlib
+import shlex
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import pytest
+import typer
+from rich.text import Text
+
+from pytest_gpuregress.cli.shared import (
+    Cases,
+    Corpus,
+    Hardware,
+    MatrixFile,
+    Tags,
+    Toolchains,
+    counted,
+    find_sources,
+    say,
+)
+from pytest_gpuregress.errors import BadInput, Mistakes, short_path
+from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.history.runfile import read_results, runs_newest_first
+from pytest_gpuregress.plan import Selection, named_cases, plan
+from pytest_gpuregress.report.evidence import evidence, headline
+from pytest_gpuregress.report.grid import grids, plain_table
+from pytest_gpuregress.spec.case import Case, Program
+from pytest_gpuregress.spec.lint import warnings
+from pytest_gpuregress.spec.matrix import DEFAULT
+from pytest_gpuregress.spec.project import Project, load_project, read_project
+
+
+def check(corpus: Corpus = None, matrix: MatrixFile = None) -> int:
+    """Report every mistake in the corpus and the matrix."""
+    mistakes = Mistakes()
+    project = read_project(find_sources(corpus, matrix), mistakes)
+    errors, doubts = BadInput(*mistakes).mistakes, warnings(project)
+    if errors or doubts:
+        print(BadInput(*errors, *doubts), file=sys.stderr)
+    sound = f"{counted(len({case.id for case in project.cases}), 'case')}, "
+    sound += counted(len(project.matrix.toolchains), "toolchain")
+    say(f"{counted(len(errors), 'mistake') if errors else f'{sound}: no mistakes'}, {counted(len(doubts), 'warning')}.")
+    return pytest.ExitCode.USAGE_ERROR if errors else pytest.ExitCode.OK
+
+
+def list_cases(
+    cases: Cases = None,
+    corpus: Corpus = None,
+    matrix: MatrixFile = None,
+    toolchain: Toolchains = None,
+    hardware: Hardware = None,
+    tag: Tags = None,
+    cells: Annotated[bool, typer.Option("--cells", help="Print the id of every cell.")] = False,
+) -> None:
+    """List the cases, with how many cells each has in the whole matrix."""
+    project = load_project(find_sources(corpus, matrix))
+    selection = Selection(cases or (), toolchain or _every_toolchain(project), hardware or (), tag or ())
+    planned = plan(project, selection)
+    if cells:
+        say(*(cell.id for cell in planned))
+        return
+    counts = Counter(cell.case.name for cell in planned)
+    table = plain_table("case", "stage", "hardware", "cells", "title")
+    for case in named_cases(project.cases, selection.cases):
+        if counts[case.name] or not (toolchain or hardware or tag):
+            chips = " ".join(chip.name for chip in case.hardware)
+            table.add_row(*map(Text, (case.name, case.stage.value, chips, str(counts[case.name]), case.title)))
+    say(table, f"{counted(table.row_count, 'case')}, {counted(len(planned), 'cell')}.")
+
+
+def show(
+    name: Annotated[str, typer.Argument(metavar="CASE", help="A case, or one cell: case/toolchain/hardware.")],
+    corpus: Corpus = None,
+    matrix: MatrixFile = None,
+) -> None:
+    """Show a case and how it last ran. For one cell, show its evidence and log."""
+    project = load_project(find_sources(corpus, matrix))
+    for case in named_cases(project.cases, [name.partition("/")[0]]):
+        table = plain_table(case.name, case.title)
+        for label, value in _facts(project, case):
+            if value:
+                table.add_row(Text(f"  {label}"), Text(value))
+        say(table, "")
+        results = _last_results(project.sources.root, name if "/" in name else f"{case.name}/")
+        if not results:
+            say("It has not run here.")
+        elif len(results) == 1 and "/" in name:
+            say(f"{results[0].cell}: {headline(results[0])}", *evidence(results[0], log_lines=None))
+        else:
+            say(
+                "Last run:",
+                *grids(results),
+                *dict.fromkeys(f"  {headline(r)}" for r in results if r.signature),
+            )
+
+
+def _every_toolchain(project: Project) -> list[str]:
+    return [DEFAULT, *project.matrix.toolchains]
+
+
+def _facts(project: Project, case: Case) -> Iterator[tuple[str, str]]:
+    cells = plan(project, Selection([case.name], _every_toolchain(project)))
+    yield "entry", str(case.place)
+    yield from (("report", link) for link in case.issue)
+    yield "runs", _command_line(case.program)
+    yield "needs", ", ".join(map(str, case.needs))
+    yield "stage", case.stage.value
+    yield "hardware", " ".join(chip.name for chip in case.hardware)
+    yield "toolchains", " ".join(dict.fromkeys(cell.toolchain.name for cell in cells))
+    yield "tags", " ".join(case.tags)
+    yield "limits", f"{case.timeout:g}s, {case.memory / 1e9:g}GB"
+    yield from (("known", f"{rule.when}: {rule}") for rule in case.expect)
+    yield from (("correct", f"{rule.when}: {rule}") for rule in case.correct)
+    yield "observed", "" if case.observed else "no: taken from its report"
+    if case.control:
+        yield "control", f"{case.control.when}: {_command_line(case.control.program)}"
+
+
+def _command_line(program: Program) -> str:
+    start = [short_path(program.script)] if program.script else program.command
+    return shlex.join([*(f"{name}={value}" for name, value in program.env.items()), *start, *program.args])
+
+
+def _last_results(root: Path, prefix: str) -> list[Result]:
+    for path in runs_newest_first(root):
+        with contextlib.suppress(BadInput):
+            if found := [result for cell, result in read_results(path).items() if cell.startswith(prefix)]:
+                return found
+    return []

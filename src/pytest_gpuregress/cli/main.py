@@ -1,0 +1,58 @@
+"""The entry point: names the commands, and turns bad input into exit status 4."""
+
+import signal
+import sys
+from importlib import metadata
+from typing import Annotated
+
+import pytest
+import typer
+
+from pytest_gpuregress.cli import corpus, machine
+from pytest_gpuregress.cli.run import run
+from pytest_gpuregress.errors import BadInput
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(run)
+app.command()(corpus.check)
+app.command("list")(corpus.list_cases)
+app.command()(corpus.show)
+app.command()(machine.toolchains)
+app.command()(machine.doctor)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"gpuregress {metadata.version('pytest-gpuregress')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _gpuregress(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Track GPU and TPU compiler bugs across releases and chips."""
+
+
+def main() -> None:
+    # A cancelled CI job then ends as tidily as Ctrl-C does.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        sys.exit(app(prog_name="gpuregress", standalone_mode=False))
+    except BadInput as error:
+        print(error, file=sys.stderr)
+    except typer.Abort:
+        sys.exit(pytest.ExitCode.INTERRUPTED)
+    except Exception as error:
+        # The base class of usage errors is click's in some releases of typer, and its own in others.
+        if not any(base.__name__ == "UsageError" for base in type(error).__mro__):
+            raise
+        error.show()  # type: ignore[attr-defined]
+    sys.exit(pytest.ExitCode.USAGE_ERROR)

@@ -1,0 +1,88 @@
+"""`gpuregress run`, which is pytest with this plugin and nothing of the project's own tests."""
+
+import os
+from importlib import metadata
+from pathlib import Path
+from typing import Annotated
+
+import pytest
+import typer
+
+from pytest_gpuregress.cli.shared import Cases, Corpus, Hardware, MatrixFile, Tags, Toolchains, find_sources
+from pytest_gpuregress.plugin.options import HELP
+from pytest_gpuregress.spec.layout import state_folder
+from pytest_gpuregress.spec.matrix import DEFAULT
+from pytest_gpuregress.spec.project import Sources
+
+# Someone who runs our corpus is not to be failed because a bug in it got fixed.
+SHIPPED_FAIL_ON = "regressed,broken"
+
+
+def run(
+    cases: Cases = None,
+    corpus: Corpus = None,
+    matrix: MatrixFile = None,
+    toolchain: Toolchains = None,
+    hardware: Hardware = None,
+    tag: Tags = None,
+    jobs: Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", help=HELP["jobs"])] = None,
+    fail_on: Annotated[list[str] | None, typer.Option(metavar="V,...", help=HELP["fail-on"])] = None,
+    against: Annotated[Path | None, typer.Option(metavar="RUNFILE", help=HELP["against"])] = None,
+    controls: Annotated[bool, typer.Option("--controls", help=HELP["controls"])] = False,
+    keep: Annotated[bool, typer.Option("--keep", help=HELP["keep"])] = False,
+    isolation: Annotated[str | None, typer.Option(metavar="fork|fresh", help=HELP["isolation"])] = None,
+    on_device: Annotated[bool, typer.Option("--on-device", help=HELP["on-device"])] = False,
+    results: Annotated[Path | None, typer.Option(metavar="FILE", help=HELP["results"])] = None,
+    junitxml: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML here.")] = None,
+    keyword: Annotated[str | None, typer.Option("-k", metavar="EXPR", help="Choose cells by id.")] = None,
+    mark: Annotated[str | None, typer.Option("-m", metavar="EXPR", help="Choose by tag, stage or chip.")] = None,
+    exit_first: Annotated[bool, typer.Option("--exitfirst", "-x", help="Stop at the first failure.")] = False,
+    last_failed: Annotated[bool, typer.Option("--lf", help="Only the cells that failed last time.")] = False,
+    collect_only: Annotated[bool, typer.Option("--collect-only", help="List cells; run none.")] = False,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Name each cell as it ends.")] = False,
+) -> int:
+    """Run the corpus, and print the news and the grid."""
+    sources = find_sources(corpus, matrix)
+    options = {
+        "--gpuregress-corpus": sources.corpus,
+        "--gpuregress-matrix": sources.matrix,
+        "--gpuregress-case": cases,
+        "--gpuregress-toolchain": toolchain or DEFAULT,
+        "--gpuregress-hardware": hardware,
+        "--gpuregress-tag": tag,
+        "--gpuregress-jobs": jobs,
+        "--gpuregress-fail-on": ",".join(fail_on) if fail_on else sources.is_shipped and SHIPPED_FAIL_ON,
+        "--gpuregress-against": against,
+        "--gpuregress-controls": controls,
+        "--gpuregress-keep": keep,
+        "--gpuregress-isolation": isolation,
+        "--gpuregress-on-device": on_device,
+        "--gpuregress-results": results,
+        "--junitxml": junitxml,
+        "-k": keyword or None,
+        "-m": mark or None,
+        "--exitfirst": exit_first,
+        "--lf": last_failed,
+        "--collect-only": collect_only,
+        "--verbosity": 1 if verbose else -1,
+    }
+    arguments = [word for name, value in options.items() for word in _words(name, value)]
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    return pytest.main([*_bare_pytest(sources), *arguments, str(sources.corpus)])
+
+
+def _words(name: str, value: object) -> list[str]:
+    if value is None or isinstance(value, bool):
+        return [name] if value else []
+    return [f"{name}={each}" for each in (value if isinstance(value, list) else [value])]
+
+
+def _bare_pytest(sources: Sources) -> list[str]:
+    """No ini file, conftest or other plugin. The summary has the evidence, so pytest's own is off."""
+    is_installed = metadata.entry_points(group="pytest11", name="gpuregress")
+    return [
+        *("-p", "gpuregress" if is_installed else "pytest_gpuregress.plugin"),
+        *("-c", os.devnull, f"--rootdir={sources.root}", f"--confcutdir={sources.corpus}", "--noconftest"),
+        *("-o", f"cache_dir={state_folder(sources.root) / 'pytest'}"),
+        *("--assert=plain", "--capture=no", "--tb=no", "-rN", "--no-header"),
+    ]

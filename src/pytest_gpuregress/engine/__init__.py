@@ -1,0 +1,1 @@
+"""From cells to results: parallelism, devices, confirmation and controls."""

@@ -1,0 +1,39 @@
+"""How many cells this machine can run at once."""
+
+import contextlib
+import math
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+
+CGROUPS = Path("/sys/fs/cgroup")
+MEMORY_PER_JOB = 2 * 10**9
+
+
+def default_jobs(cgroups: Path = CGROUPS) -> int:
+    """The cores that we may use, and no more than memory allows."""
+    ceilings = [len(os.sched_getaffinity(0)), psutil.virtual_memory().available // MEMORY_PER_JOB]
+    for group in _own_groups(cgroups):
+        quota = _numbers(group / "cpu.max") or _numbers(group / "cpu/cpu.cfs_quota_us", group / "cpu/cpu.cfs_period_us")
+        memory = _numbers(group / "memory.max") or _numbers(group / "memory/memory.limit_in_bytes")
+        if quota and quota[0] > 0:
+            ceilings.append(math.ceil(quota[0] / quota[1]))
+        ceilings += [limit // MEMORY_PER_JOB for limit in memory]
+    return max(1, min(ceilings))
+
+
+def _own_groups(cgroups: Path) -> Iterator[Path]:
+    yield cgroups
+    with contextlib.suppress(OSError):
+        own = Path(Path("/proc/self/cgroup").read_text().partition("0::/")[2].strip())
+        yield from (cgroups / folder for folder in (own, *own.parents))
+
+
+def _numbers(*files: Path) -> list[int]:
+    """Empty where there is no such file, or it says "max"."""
+    try:
+        return [int(word) for file in files for word in file.read_text().split()]
+    except (OSError, ValueError):
+        return []

@@ -1,0 +1,55 @@
+"""Lends attached devices to cells."""
+
+import random
+import threading
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+
+from pytest_gpuregress import locks
+from pytest_gpuregress.hardware.attached import Device, attached_devices
+from pytest_gpuregress.hardware.catalogue import Catalogue
+from pytest_gpuregress.plan import Cell
+from pytest_gpuregress.spec.layout import cache_folder
+
+
+class DevicePool:
+    def __init__(self, catalogue: Catalogue, cancel: threading.Event) -> None:
+        self._catalogue, self._cancel = catalogue, cancel
+        self._lock = threading.Lock()
+        self._load: Counter[Device] = Counter()
+
+    @cached_property
+    def attached(self) -> list[Device]:
+        return attached_devices(self._catalogue)
+
+    def matching(self, cell: Cell) -> list[Device]:
+        return [device for device in self.attached if device.chip == cell.chip] if cell.needs_device else []
+
+    def shortage(self, cell: Cell) -> str | None:
+        found = len(self.matching(cell))
+        if not cell.needs_device or found >= cell.case.devices:
+            return None
+        if found:
+            return f"needs {cell.case.devices} {cell.chip.name} devices, and this machine has {found}"
+        return f"no {cell.chip.name} is attached"
+
+    @contextmanager
+    def lend(self, cell: Cell, *, exclusive: bool) -> Iterator[Sequence[Device]]:
+        """The least busy devices. Ties fall by chance, so that separate runners spread out too."""
+        with self._lock:
+            by_load = sorted(self.matching(cell), key=lambda device: (self._load[device], random.random()))
+            devices = sorted(by_load[: cell.case.devices], key=lambda device: device.id)
+            self._load.update(devices)
+        with ExitStack() as held:
+            held.callback(self._release, devices)
+            # libtpu takes every chip of a host at once.
+            for name in ["TPU"] if devices and cell.chip.is_tpu else [device.id for device in devices]:
+                lock = cache_folder() / "locks" / name
+                held.enter_context(locks.hold(lock, exclusive=exclusive or name == "TPU", cancel=self._cancel))
+            yield devices
+
+    def _release(self, devices: Sequence[Device]) -> None:
+        with self._lock:
+            self._load.subtract(devices)

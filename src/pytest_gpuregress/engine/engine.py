@@ -1,0 +1,125 @@
+"""Turns cells into results."""
+
+import tempfile
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+from pytest_gpuregress import locks
+from pytest_gpuregress.engine.devices import DevicePool
+from pytest_gpuregress.engine.results import bare_result, with_decision
+from pytest_gpuregress.engine.settings import Settings
+from pytest_gpuregress.engine.trial import canary_for, try_cell
+from pytest_gpuregress.execute.attempt import Attempt, Executor
+from pytest_gpuregress.execute.observation import Observation
+from pytest_gpuregress.execute.output import printable
+from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.judge.expectation import Expectation
+from pytest_gpuregress.judge.verdict import Checks, Verdict
+from pytest_gpuregress.plan import Cell
+from pytest_gpuregress.spec.layout import state_folder
+from pytest_gpuregress.spec.project import Project
+from pytest_gpuregress.spec.toolchain import Toolchain
+from pytest_gpuregress.toolchains.environment import Environment, prepare
+from pytest_gpuregress.toolchains.install import Progress
+from pytest_gpuregress.toolchains.processes import Unusable
+
+
+class Engine:
+    """`folder` holds scratch files, and is shared by the engines of one run's xdist workers."""
+
+    def __init__(self, project: Project, settings: Settings, folder: Path) -> None:
+        self._project, self._settings, self._folder = project, settings, folder
+        self._cancel = threading.Event()
+        self._devices = DevicePool(project.matrix.catalogue, self._cancel)
+        self._executor = Executor(folder, self._cancel)
+        self._threads = ThreadPoolExecutor(settings.jobs, "gpuregress")
+        self._environments: dict[str, Environment | Unusable] = {}
+
+    def prepare(self, cells: Iterable[Cell], progress: Progress = lambda line: None) -> None:
+        """Build the toolchains of the cells that can run here. Call it before `submit`."""
+        for cell in cells:
+            if cell.toolchain.name not in self._environments and not self._obstacle(cell):
+                self._environments[cell.toolchain.name] = self._environment(cell.toolchain, progress)
+
+    def submit(self, cell: Cell, on_result: Callable[[Result], None]) -> Future[Result]:
+        def resolve() -> Result:
+            result = self._resolve(cell)
+            on_result(result)
+            return result
+
+        return self._threads.submit(resolve)
+
+    def stop(self) -> None:
+        self._cancel.set()
+        self._threads.shutdown(cancel_futures=True)
+        self._executor.stop()
+
+    def _environment(self, toolchain: Toolchain, progress: Progress) -> Environment | Unusable:
+        cases = (case for case in self._project.cases if toolchain.takes(case.needs))
+        try:
+            return prepare(toolchain, {name for case in cases for name in case.version_names}, progress, self._cancel)
+        except Unusable as error:
+            return error
+
+    def _obstacle(self, cell: Cell) -> tuple[Verdict, str] | None:
+        """What stops a cell before its toolchain matters."""
+        if cell.virtual and not cell.case.program.python_script:
+            return Verdict.SKIPPED, "only a Python script has virtual targets"
+        if shortage := self._devices.shortage(cell):
+            asked = self._settings.selection
+            is_promised = asked.on_device and not self._devices.matching(cell)
+            if is_promised and (asked.hardware or not any(device.chip for device in self._devices.attached)):
+                return Verdict.BROKEN, f"--on-device was given, but {shortage}"
+            return Verdict.SKIPPED, shortage
+        return None
+
+    def _resolve(self, cell: Cell) -> Result:
+        result = bare_result(cell, self._settings.rerun_command(cell))
+        if obstacle := self._obstacle(cell):
+            return replace(result, verdict=obstacle[0], reason=obstacle[1])
+        environment = self._environments[cell.toolchain.name]
+        if isinstance(environment, Unusable):
+            return replace(result, reason=printable(f"toolchain {cell.toolchain.name} is unusable: {environment}"))
+        try:
+            return self._run(cell, environment, replace(result, case_hash=cell.case.content_hash()))
+        except OSError as error:
+            return replace(result, reason=printable(str(error)))
+
+    def _run(self, cell: Cell, environment: Environment, result: Result) -> Result:
+        case, versions = cell.case, dict(environment.versions)
+        for device in self._devices.matching(cell)[:1]:
+            facts = {"driver": device.driver, "cuda": device.cuda}
+            versions |= {name: version for name, version in facts.items() if version}
+            result = replace(result, device={"model": device.model, **facts})
+        relevant = {"python", *case.version_names, *cell.toolchain.declared}
+        shown_versions = {name: versions[name] for name in sorted(relevant & versions.keys())}
+        result = replace(result, versions=shown_versions, toolchain_hash=environment.content_hash)
+        if unmet := next((need for need in case.needs if not need.is_met(versions)), None):
+            found = f"has {versions[unmet.name]}" if versions.get(unmet.name) else "lacks it"
+            return replace(result, verdict=Verdict.SKIPPED, reason=f"needs {unmet}, and {cell.toolchain.name} {found}")
+
+        kept = self._kept_folder(cell) if self._settings.keep else None
+        first = Attempt(cell, case.program, environment, fresh=self._settings.fresh, keep_in=kept)
+        expected = Expectation.of(cell, versions)
+        checks = Checks(
+            has_control=bool(case.control and case.control.when.holds(cell.chip, versions)),
+            always_control=self._settings.controls,
+            has_canary=bool(canary_for(cell)),
+        )
+        result = replace(result, kept=str(kept) if kept else None)
+        return with_decision(result, expected, *try_cell(first, expected, checks, self._observe))
+
+    def _observe(self, attempt: Attempt) -> Observation:
+        with (
+            locks.hold(self._folder / "machine", exclusive=attempt.alone, cancel=self._cancel),
+            self._devices.lend(attempt.cell, exclusive=attempt.alone) as devices,
+        ):
+            return self._executor.observe(replace(attempt, devices=devices))
+
+    def _kept_folder(self, cell: Cell) -> Path:
+        parent = state_folder(self._settings.sources.root) / "kept"
+        parent.mkdir(parents=True, exist_ok=True)
+        return Path(tempfile.mkdtemp(prefix=f"{cell.id.replace('/', '_')[:200]}_", dir=parent))

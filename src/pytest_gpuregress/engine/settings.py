@@ -1,0 +1,32 @@
+"""How a run was asked to go."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_gpuregress.errors import short_path
+from pytest_gpuregress.plan import Cell, Selection
+from pytest_gpuregress.spec import layout
+from pytest_gpuregress.spec.project import Sources
+
+
+@dataclass(frozen=True)
+class Settings:
+    sources: Sources
+    selection: Selection
+    jobs: int = 1
+    controls: bool = False
+    fresh: bool = False
+    keep: bool = False
+
+    def rerun_command(self, cell: Cell) -> str:
+        """To be typed in the folder where this run was started."""
+        words = ["gpuregress", "run", cell.case.name, "--toolchain", cell.toolchain.name]
+        words += ["--hardware", cell.chip.name]
+        implied = Sources.find(layout.find_root(Path.cwd()))
+        if self.sources.corpus != implied.corpus:
+            words += ["--corpus", short_path(self.sources.corpus)]
+        if self.sources.matrix and self.sources.matrix != implied.matrix:
+            words += ["--matrix", short_path(self.sources.matrix)]
+        words += ["--on-device"] * self.selection.on_device + ["--controls"] * self.controls
+        return shlex.join(words + ["--isolation", "fresh"] * self.fresh)

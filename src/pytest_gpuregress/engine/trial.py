@@ -1,0 +1,41 @@
+"""Gathers, for one cell, the evidence that the judge asks for."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from pytest_gpuregress.execute.attempt import Attempt
+from pytest_gpuregress.execute.imports import scan_imports
+from pytest_gpuregress.execute.observation import Observation
+from pytest_gpuregress.judge.expectation import Expectation
+from pytest_gpuregress.judge.verdict import Checks, Decision, Evidence, Request, decide
+from pytest_gpuregress.plan import Cell
+from pytest_gpuregress.spec.case import Case, Program
+from pytest_gpuregress.toolchains.environment import GUEST
+
+
+def try_cell(
+    first: Attempt, expected: Expectation, checks: Checks, observe: Callable[[Attempt], Observation]
+) -> tuple[Evidence, Decision]:
+    """Only a first attempt may come from a fork server: whatever confirms it is fresh."""
+    evidence, case = Evidence(), first.cell.case
+    while isinstance(request := decide(expected, evidence, checks), Request):
+        if request is Request.CANARY:
+            patient = replace(first.cell, case=replace(case, timeout=Case.timeout, memory=Case.memory))
+            program = Program(canary_for(first.cell), env=case.program.env)
+            evidence = replace(evidence, canary=observe(replace(first, cell=patient, program=program)))
+        elif request is Request.CONTROL:
+            assert case.control
+            attempt = replace(first, program=case.control.program, fresh=first.fresh or bool(evidence.controls))
+            evidence = replace(evidence, controls=(*evidence.controls, observe(attempt)))
+        else:
+            alone = request is Request.ATTEMPT_ALONE
+            attempt = replace(first, fresh=first.fresh or bool(evidence.attempts), alone=alone)
+            evidence = replace(evidence, attempts=(*evidence.attempts, observe(attempt)))
+    return evidence, request
+
+
+def canary_for(cell: Cell) -> Path | None:
+    script = cell.case.program.python_script
+    names = scan_imports(script).heavy if script and cell.virtual else ()
+    return next(filter(Path.is_file, (GUEST / f"canaries/{name}_canary.py" for name in names)), None)

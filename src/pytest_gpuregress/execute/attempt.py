@@ -1,0 +1,169 @@
+"""One attempt: a program in its own process and scratch folder, turned into an observation."""
+
+import contextlib
+import json
+import os
+import signal
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pytest_gpuregress.execute import variables
+from pytest_gpuregress.execute.imports import scan_imports
+from pytest_gpuregress.execute.observation import Kernel, Observation, Raised
+from pytest_gpuregress.execute.output import OutputScanner, printable
+from pytest_gpuregress.execute.scratch import new_scratch, remove_scratch
+from pytest_gpuregress.execute.servers import PLAIN, Recipe, ServerPool, Unforkable
+from pytest_gpuregress.execute.watch import Ending, Limits, watch
+from pytest_gpuregress.hardware.attached import Device
+from pytest_gpuregress.plan import Cell
+from pytest_gpuregress.spec.case import Program
+from pytest_gpuregress.toolchains.environment import BOOT, Environment
+
+PATIENCE = 3  # times the time limit, for an attempt that runs alone
+MAX_KEPT_OUTPUT = 16 * 2**20
+
+
+@dataclass(frozen=True)
+class Attempt:
+    cell: Cell
+    program: Program
+    environment: Environment
+    devices: Sequence[Device] = ()
+    fresh: bool = False
+    alone: bool = False
+    keep_in: Path | None = None  # where its scratch folder is to stay
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.cell.case.timeout * (PATIENCE if self.alone else 1), self.cell.case.memory)
+
+    @property
+    def start_variables(self) -> dict[str, str]:
+        ours = variables.start_variables(self.cell, self.devices, dict(self.environment.variables))
+        return variables.without_crash_reports(ours | dict(self.program.env))
+
+
+class Executor:
+    def __init__(self, folder: Path, cancel: threading.Event) -> None:
+        self._folder, self._cancel = folder, cancel
+        self._servers = ServerPool(folder, cancel)
+
+    def observe(self, attempt: Attempt) -> Observation:
+        try:
+            with self._scratch(attempt) as scratch:
+                if recipe := _fork_recipe(attempt):
+                    with contextlib.suppress(Unforkable):
+                        return self._observe(attempt, scratch, recipe)
+                return self._observe(attempt, scratch, PLAIN)
+        except (EOFError, ConnectionError):
+            return Observation(fault="the process that watched the cell was killed")
+        except (OSError, Unforkable) as error:
+            return Observation(fault=f"the cell could not be started: {error}")
+
+    def stop(self) -> None:
+        self._servers.stop()
+
+    @contextlib.contextmanager
+    def _scratch(self, attempt: Attempt) -> Iterator[Path]:
+        scratch = new_scratch(attempt.keep_in or self._folder)
+        try:
+            yield scratch
+        finally:
+            if attempt.keep_in:
+                (scratch / "launch").unlink(missing_ok=True)
+            else:
+                remove_scratch(scratch)
+
+    def _observe(self, attempt: Attempt, scratch: Path, recipe: Recipe) -> Observation:
+        scanner = OutputScanner(pattern for rule in attempt.cell.case.rules for pattern in rule.patterns)
+        with (
+            self._servers.keeper(recipe) as (keeper, import_output),
+            open(scratch / "output.log" if attempt.keep_in else os.devnull, "wb") as kept,
+        ):
+
+            def feed(data: bytes) -> None:
+                scanner.feed(data)
+                if attempt.keep_in and kept.tell() < MAX_KEPT_OUTPUT:
+                    kept.write(data)
+
+            if recipe is not PLAIN:
+                feed(import_output)
+            (scratch / "launch").write_text(json.dumps(_launch(attempt, scratch, fresh=recipe is PLAIN)))
+            ending = watch(keeper, scratch / "launch", attempt.limits, feed, self._cancel)
+        return _observation(attempt, ending, _read_journal(scratch / "journal"), scanner)
+
+
+def _fork_recipe(attempt: Attempt) -> Recipe | None:
+    script = attempt.program.python_script
+    if attempt.fresh or not script or not (imports := scan_imports(script)).can_fork:
+        return None
+    start = tuple(sorted(attempt.start_variables.items()))
+    return Recipe(attempt.environment.python, start, imports.heavy, attempt.cell.virtual)
+
+
+def _launch(attempt: Attempt, scratch: Path, *, fresh: bool) -> dict[str, Any]:
+    cell, program = attempt.cell, attempt.program
+    own = variables.chip_variables(cell) | variables.folder_variables(scratch)
+    own |= {name: value for name, value in program.env.items() if name in own}
+    return {
+        "argv": _command_line(attempt, scratch / "launch") if fresh else None,
+        "env": attempt.start_variables | own if fresh else own,
+        "cwd": f"{scratch}/work",
+        "journal": f"{scratch}/journal",
+        "script": str(program.script),
+        "args": program.args,
+        "target": {**vars(cell.chip), "stage": cell.case.stage.value} if cell.virtual else None,
+    }
+
+
+def _command_line(attempt: Attempt, launch: Path) -> list[str]:
+    program = attempt.program
+    if not program.script:
+        return [*program.command, *program.args]
+    if program.python_script:
+        return [str(attempt.environment.python), str(BOOT), "run", str(launch)]
+    interpreter = ["julia", "--startup-file=no"] if program.script.suffix == ".jl" else ["bash"]
+    return [*interpreter, str(program.script), *program.args]
+
+
+def _read_journal(path: Path) -> dict[str, list[Any]]:
+    events = defaultdict(list)
+    with contextlib.suppress(FileNotFoundError), path.open("rb") as lines:
+        for line in lines:
+            with contextlib.suppress(ValueError):  # cut short by a kill
+                event, value = json.loads(line)
+                events[event].append(value)
+    return events
+
+
+def _observation(attempt: Attempt, ending: Ending, events: dict[str, list[Any]], scanner: OutputScanner) -> Observation:
+    raised = tuple(
+        Raised(tuple(link["classes"]), printable(link["message"]), link["function"], link["by_script"])
+        for chain in events["raised"]
+        for link in chain
+    )
+    is_python = bool(attempt.program.python_script)
+    if is_python and not events["started"] and not ending.limit:
+        events["fault"].append("the interpreter ended before it reached the script")
+    return Observation(
+        exit=ending.code if ending.code >= 0 else None,
+        signal=_signal_name(-ending.code) if ending.code < 0 and not ending.limit else None,
+        limit=ending.limit,
+        raised=raised,
+        output=scanner.finish(f"{link.name}: {link.message}" for link in raised),
+        kernels=tuple(Kernel(**kernel) for kernel in events["kernel"]),
+        stopped_short=is_python and ending.code == 0 and not events["finished"],
+        out_of_reach=next(iter(events["out_of_reach"]), None),
+        fault=next(map(printable, events["fault"]), None),
+        alone=attempt.alone,
+        seconds=ending.seconds,
+        peak_memory=ending.peak_memory,
+    )
+
+
+def _signal_name(number: int) -> str:
+    return next((each.name for each in signal.Signals if each == number), f"signal {number}")

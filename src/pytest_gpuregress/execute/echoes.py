@@ -1,0 +1,37 @@
+"""Finds the source lines that tracebacks and compilers quote, which are not their message."""
+
+import re
+
+BLANK = "\0"
+
+_MARGIN = r"[ |]*"  # an exception group draws bars down the left
+_CARETS = rf"{_MARGIN}[ \t~]*\^[ ~^]*$"
+
+# Each has a cheap test to pass first, and a pattern whose group is the quoted source.
+_ECHOES = [
+    (clue, re.compile(pattern, re.MULTILINE))
+    for clue, pattern in [
+        ('File "', rf'^({_MARGIN})File ".*", line \d+.*\n(?P<source>(?:\1  .*\n?)+)'),  # Python
+        ("Warning: ", r"^\S.*:\d+: \w*Warning: .*\n(?P<source>  .*)"),
+        ("^", rf"\bat \d+:\d+:\s?(?P<source>(?:.*\n){{1,12}}?{_CARETS})"),  # Triton's front end
+        ("^", rf"^(?P<source>(?!.*\b(?:error|note|warning): (?!.*[\"'][,)])).*\n{_CARETS})"),  # LLVM, NVRTC
+        (" | ", r"^(?P<source> +\d+ \| .*)"),  # GCC and Clang
+    ]
+]
+
+
+def blank_echoes(text: str) -> str:
+    """The same text at the same offsets, with BLANK in place of quoted source."""
+    for clue, pattern in _ECHOES:
+        if clue in text:
+            text = pattern.sub(_blank, text)
+    return text
+
+
+def without_echoes(text: str) -> str:
+    return blank_echoes(text).replace(BLANK, "")
+
+
+def _blank(echo: re.Match[str]) -> str:
+    kept = echo[0][: echo.start("source") - echo.start()]
+    return kept + "\n".join(BLANK * len(line) for line in echo["source"].split("\n"))

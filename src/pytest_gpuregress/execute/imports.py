@@ -1,0 +1,53 @@
+"""Which heavy packages a script imports, and whether a fork server may import them for it."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+HEAVY_PACKAGES = {"numpy", "torch", "triton", "jax", "cupy", "cupyx", "loopy"}
+
+# What these change would come too late for a package that is already imported.
+_CHANGES_IMPORTS = re.compile(
+    rb"environb?\s*(\[[^\]\n]*\]\s*\+?=[^=]|\|=|\.(update|setdefault|pop|clear))|del \S*environ|(put|unset)env"
+    rb"|dotenv|sys\.(path|modules|meta_path)\b"
+)
+
+
+@dataclass(frozen=True)
+class Imports:
+    heavy: tuple[str, ...] = ()  # in the script's own order
+    can_fork: bool = False
+
+
+def scan_imports(script: Path) -> Imports:
+    heavy: list[str] = []
+    sources, can_fork = [script], True
+    for source in sources:  # grows as helpers beside the script are found
+        try:
+            text = source.read_bytes()
+            names = list(_imported_names(ast.parse(text)))
+        except (OSError, SyntaxError, ValueError, RecursionError):
+            return Imports()
+        can_fork = can_fork and not _CHANGES_IMPORTS.search(text)
+        for name in names:
+            package = name.partition(".")[0]
+            helpers = [*script.parent.glob(f"{package}.py"), *script.parent.glob(f"{package}/**/*.py")]
+            if helpers and (package in HEAVY_PACKAGES or package in sys.stdlib_module_names):
+                can_fork = False  # the server would hold the module that this one hides
+            sources += [helper for helper in helpers if helper not in sources]
+            if package in HEAVY_PACKAGES:
+                heavy.append(name)
+    return Imports(tuple(dict.fromkeys(heavy)), can_fork)
+
+
+def _imported_names(tree: ast.Module) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module.partition(".")[0]
+        if isinstance(node, ast.Import | ast.ImportFrom) and "pallas" in ast.unparse(node):
+            yield "jax.experimental.pallas"

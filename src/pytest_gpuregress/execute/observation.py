@@ -1,0 +1,54 @@
+"""What was seen of one attempt. Nothing here is judged yet."""
+
+from dataclasses import dataclass
+
+from pytest_gpuregress.spec.rules import Outcome
+
+
+@dataclass(frozen=True)
+class Raised:
+    classes: tuple[str, ...]  # with their modules, from its own class to BaseException
+    message: str = ""
+    function: str = ""
+    by_script: bool = False  # in the script's folder, or in a testing helper
+
+    @property
+    def name(self) -> str:
+        return self.classes[0].rpartition(".")[2]
+
+    def is_a(self, name: str) -> bool:
+        """`loopy.LoopyError` is also met by loopy.diagnostic.LoopyError."""
+        module, _, bare_name = name.rpartition(".")
+        return any(
+            full.rpartition(".")[2] == bare_name and full.startswith(f"{module}." if module else "")
+            for full in self.classes
+        )
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    hash: str
+
+
+@dataclass(frozen=True)
+class Output:
+    log: str = ""  # its start and its end
+    found: frozenset[str] = frozenset()  # the patterns that occurred anywhere in it
+    diagnostics: str = ""  # the lines that look like a fault, with their neighbours
+
+
+@dataclass(frozen=True)
+class Observation:
+    exit: int | None = None
+    signal: str | None = None
+    limit: Outcome | None = None  # TIMEOUT or OOM, where it passed one of our limits
+    raised: tuple[Raised, ...] = ()  # the uncaught exception, then its causes
+    output: Output = Output()
+    kernels: tuple[Kernel, ...] = ()
+    stopped_short: bool = False
+    out_of_reach: str | None = None
+    fault: str | None = None  # of the harness or the machine, not of the script
+    alone: bool = False
+    seconds: float = 0
+    peak_memory: int = 0

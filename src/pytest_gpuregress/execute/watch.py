@@ -1,0 +1,91 @@
+"""Has a keeper start one process, and holds it to its limits."""
+
+import contextlib
+import os
+import select
+import signal
+import socket
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_gpuregress.execute.memory import MemoryGauge
+from pytest_gpuregress.guest import wire
+from pytest_gpuregress.locks import POLL_SECONDS, Cancelled
+from pytest_gpuregress.spec.rules import Outcome
+
+READ_SIZE = 2**16
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float
+    memory: int
+
+
+@dataclass(frozen=True)
+class Ending:
+    code: int  # a signal's number is negative
+    limit: Outcome | None
+    seconds: float
+    peak_memory: int
+
+
+def watch(
+    keeper: socket.socket,
+    launch: Path,
+    limits: Limits,
+    feed: Callable[[bytes], None],
+    cancel: threading.Event,
+) -> Ending:
+    """Raises EOFError if the keeper dies. Closes `keeper` if it cannot be used again."""
+    started = time.monotonic()
+    reading, writing = os.pipe()
+    with open(reading, "rb", buffering=0) as output:
+        try:
+            wire.send(keeper, {"launch": str(launch)}, [writing])
+        finally:
+            os.close(writing)
+        os.set_blocking(reading, False)
+        pid = wire.receive(keeper)[0]["pid"]
+        gauge = MemoryGauge(pid, limits.memory)
+        limit, next_check = None, started + POLL_SECONDS
+        events = select.poll()
+        events.register(keeper, select.POLLIN)
+        events.register(output, select.POLLIN)
+        while keeper.fileno() not in dict(events.poll(POLL_SECONDS * 1000)):
+            if data := output.read(READ_SIZE):
+                feed(data)
+            elif data is not None:  # closed, though the process may go on
+                with contextlib.suppress(KeyError):
+                    events.unregister(output)
+            if cancel.is_set():
+                raise Cancelled
+            if limit is None and (now := time.monotonic()) >= next_check:
+                next_check = now + POLL_SECONDS
+                if limit := _passed_limit(gauge, now - started, limits):
+                    keeper.shutdown(socket.SHUT_WR)
+        try:
+            report, _ = wire.receive(keeper)
+        except EOFError:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(pid, signal.SIGKILL)
+            raise
+        seconds = time.monotonic() - started
+        while data := output.read(READ_SIZE):
+            feed(data)
+    if limit:
+        keeper.close()
+    if limit is Outcome.TIMEOUT and report["code"] != -signal.SIGKILL:
+        limit = None  # it ended by itself, just in time
+    peak = max(gauge.peak, report["memory"])
+    # The kernel's own peak catches what came and went between two looks.
+    return Ending(report["code"], Outcome.OOM if peak > limits.memory else limit, seconds, peak)
+
+
+def _passed_limit(gauge: MemoryGauge, seconds: float, limits: Limits) -> Outcome | None:
+    if gauge.is_over_cap():
+        return Outcome.OOM
+    return Outcome.TIMEOUT if seconds > limits.seconds else None

@@ -1,0 +1,28 @@
+"""The guest's entry point, run by path: `boot.py serve FD`, `boot.py run LAUNCH` or `boot.py versions`."""
+
+import importlib.util
+import os
+import sys
+
+
+def main() -> None:
+    # Only this package becomes importable: the folder above it holds the runner's own dependencies.
+    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    spec = importlib.util.spec_from_file_location("pytest_gpuregress", os.path.join(package, "__init__.py"))
+    assert spec
+    sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    del sys.path[0]
+
+    if sys.argv[1] == "versions":
+        from pytest_gpuregress.guest.versions import print_versions
+
+        print_versions()
+        return
+
+    from pytest_gpuregress.guest import script, server, wire
+
+    script.run(server.serve(int(sys.argv[2])) if sys.argv[1] == "serve" else wire.read_launch(sys.argv[2]))
+
+
+if __name__ == "__main__":
+    main()

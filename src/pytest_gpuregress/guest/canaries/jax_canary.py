@@ -1,0 +1,3 @@
+import jax
+
+jax.jit(jax.numpy.negative)(jax.numpy.ones(8))

@@ -1,0 +1,51 @@
+"""Calls a function just before or after a module is first imported."""
+
+from __future__ import annotations
+
+import importlib.util
+import sys
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+
+def before(name: str, action: Callable[[], None]) -> None:
+    sys.meta_path.insert(0, _Watcher(name, action, lambda: None))
+
+
+def after(name: str, action: Callable[[], None]) -> None:
+    if name in sys.modules:
+        action()
+    else:
+        sys.meta_path.insert(0, _Watcher(name, lambda: None, action))
+
+
+class _Watcher:
+    def __init__(self, name: str, first: Callable[[], None], last: Callable[[], None]) -> None:
+        self.name, self.first, self.last = name, first, last
+        self.is_searching = False
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if name != self.name or self.is_searching:
+            return None
+        self.is_searching = True
+        try:
+            spec = importlib.util.find_spec(name)
+        finally:
+            self.is_searching = False
+        if spec and spec.loader:
+            self._wrap(spec.loader)
+        return spec
+
+    def _wrap(self, loader: Any) -> None:
+        execute = loader.exec_module
+
+        def exec_module(module: ModuleType) -> None:
+            del loader.exec_module
+            self.name = ""  # a reload installs nothing twice
+            self.first()
+            execute(module)
+            self.last()
+
+        loader.exec_module = exec_module

@@ -1,0 +1,118 @@
+"""CuPy: NVRTC is the real one, device memory is host memory, and launches do nothing.
+
+CuPy's compiled modules reach CUDA through Cython's export tables (`__pyx_capi__`), and copy their
+entries when they load. So those entries are replaced before `import cupy`.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import importlib.util
+import itertools
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pytest_gpuregress.guest.virtual import target
+
+_C_TYPES: dict[str, Any] = {
+    "int": ctypes.c_int,
+    "unsigned int": ctypes.c_uint,
+    "float": ctypes.c_float,
+    "size_t": ctypes.c_size_t,
+    "intptr_t": ctypes.c_ssize_t,
+    "PyObject *": ctypes.py_object,
+}
+_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
+_set_pointer = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_void_p)(
+    ("PyCapsule_SetPointer", ctypes.pythonapi)
+)
+_handles = itertools.count(1)
+_cubins: dict[int, bytes] = {}
+
+
+def install() -> None:
+    _load_nvrtc()
+    from cupy_backends.cuda.api import driver, runtime
+
+    libc = ctypes.CDLL(None)
+    libc.calloc.argtypes, libc.calloc.restype = [ctypes.c_size_t] * 2, ctypes.c_void_p
+    libc.free.argtypes, libc.free.restype = [ctypes.c_void_p], None
+
+    runtime_stand_ins: dict[str, Callable[..., object]] = {
+        "_ensure_context setDevice deviceSynchronize streamSynchronize streamDestroy": lambda *_: None,
+        "streamWaitEvent eventRecord eventSynchronize eventDestroy": lambda *_: None,
+        "getDevice streamIsCapturing streamQuery eventQuery pointerGetMemoryType": lambda *_: 0,
+        "getDeviceCount eventElapsedTime": lambda *_: 1,
+        "driverGetVersion runtimeGetVersion": driver.get_build_version,
+        "deviceGetAttribute": _attribute,
+        "streamCreate streamCreateWithFlags streamCreateWithPriority": lambda *_: next(_handles),
+        "eventCreate eventCreateWithFlags": lambda *_: next(_handles),
+        "malloc hostAlloc": lambda size, *_: libc.calloc(size, 1),
+        "free freeHost": libc.free,
+        "pointerGetAttributes": lambda pointer: runtime.PointerAttributes(0, pointer, pointer, 0),
+        "memcpy memcpyAsync": lambda to, source, size, *_: ctypes.memmove(to, source, size),
+        "memset memsetAsync": lambda to, byte, size, *_: ctypes.memset(to, byte, size),
+    }
+    driver_stand_ins: dict[str, Callable[..., object]] = {
+        "moduleLoadData": _load_module,
+        "moduleGetFunction": _get_function,
+        "occupancyMaxActiveBlocksPerMultiprocessor": lambda *_: 1,
+        "launchKernel launchCooperativeKernel funcSetAttribute moduleUnload": lambda *_: None,
+    }
+    for module, stand_ins in ((runtime, runtime_stand_ins), (driver, driver_stand_ins)):
+        for names, stand_in in stand_ins.items():
+            for name in filter(module.__pyx_capi__.__contains__, names.split()):
+                _replace(module, name, stand_in)
+
+
+def _load_nvrtc() -> None:
+    """CuPy 13 does not look for NVRTC and the CUDA headers among installed wheels."""
+    wheels = importlib.util.find_spec("nvidia")
+    for folder in map(Path, wheels.submodule_search_locations or []) if wheels else []:
+        if (folder / "cuda_runtime/include").is_dir():
+            os.environ["CUDA_PATH"] = str(folder / "cuda_runtime")
+        for library in sorted(folder.glob("cuda_nvrtc/lib/libnvrtc*.so.*")):
+            if ".alt." not in library.name:
+                ctypes.CDLL(str(library))
+
+
+def _replace(module: Any, name: str, stand_in: Callable[..., object]) -> None:
+    """Point a function at `stand_in`, for compiled callers and for Python ones."""
+    capsule = module.__pyx_capi__[name]
+    result, parameters = re.findall(r"(.*?) ?\((.*)\)", _capsule_name(capsule).decode())[0]
+    declared = parameters.split("int __pyx_skip_dispatch")[0].split(", ")
+    types = [_C_TYPES[parameter] for parameter in declared if parameter not in ("", "void")]
+    callback = ctypes.PYFUNCTYPE(_C_TYPES.get(result, ctypes.py_object), *types)(stand_in)
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(callback))  # destructors still call it during shutdown
+    _set_pointer(capsule, ctypes.cast(callback, ctypes.c_void_p))
+    setattr(module, name, stand_in)
+
+
+def _attribute(attribute: int, device: int) -> int:
+    chip = target.current("cupy", "nvidia")
+    major, minor = divmod(chip.capability, 10)
+    # cudaDeviceAttr: threads and shared memory a block, warp size, multiprocessors, major, minor, opt-in.
+    known = {
+        1: 1024,
+        8: 49152,
+        10: 32,
+        16: chip.multiprocessors,
+        75: major,
+        76: minor,
+        97: chip.shared_memory,
+    }
+    return known.get(attribute, 0)
+
+
+def _load_module(cubin: bytes) -> int:
+    handle = next(_handles)
+    _cubins[handle] = cubin
+    return handle
+
+
+def _get_function(module: int, name: str) -> int:
+    target.note_kernel(name, _cubins[module])
+    return next(_handles)

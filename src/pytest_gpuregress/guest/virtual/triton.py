@@ -1,0 +1,110 @@
+"""Triton: a stand-in driver answers for the chip, and launches do nothing."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+import triton
+import triton.testing
+from triton.backends.compiler import GPUTarget
+
+from pytest_gpuregress.guest.virtual import target
+
+REGISTERS_PER_BLOCK = 65536
+WARP_SIZE = 32
+
+
+def install() -> None:
+    triton.runtime.driver.set_active(Driver())
+    triton.testing.do_bench = triton.testing.do_bench_cudagraph = _compile_once
+    vars(sys.modules["triton.runtime.autotuner"]).update(do_bench=_compile_once)
+    _note_compiled_kernels()
+
+
+def _chip() -> target.Target:
+    return target.current("triton", "nvidia")
+
+
+def _note_compiled_kernels() -> None:
+    kernel_class = triton.compiler.CompiledKernel
+    initialise = kernel_class.__init__
+
+    def initialise_and_note(kernel: Any, *args: Any, **kwargs: Any) -> None:
+        initialise(kernel, *args, **kwargs)
+        target.note_kernel(kernel.name, kernel.kernel)
+
+    kernel_class.__init__ = initialise_and_note
+
+
+def _compile_once(launch: Callable[[], object], *_: object, **options: Any) -> float | list[float]:
+    """In place of timing: the autotuner then compiles every config, and picks the first that fits."""
+    launch()
+    quantiles: Sequence[float] = options.get("quantiles") or ()
+    return [1.0] * len(quantiles) if len(quantiles) > 1 else 1.0
+
+
+class Driver:
+    def __init__(self) -> None:
+        self.utils = self
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise target.NotImitated(f"Triton's stand-in driver has no {name}")
+
+    def get_current_device(self) -> int:
+        return 0
+
+    def get_current_stream(self, device: object = None) -> int:
+        return 0
+
+    def get_current_target(self) -> Any:
+        return GPUTarget("cuda", _chip().capability, WARP_SIZE)
+
+    def get_active_torch_device(self) -> Any:
+        return sys.modules["torch"].device("cuda", 0)
+
+    def get_benchmarker(self) -> Callable[..., object]:
+        return _compile_once
+
+    def get_device_properties(self, device: object) -> dict[str, int]:
+        return {
+            "max_shared_mem": _chip().shared_memory,
+            "max_num_regs": REGISTERS_PER_BLOCK,
+            "warpSize": WARP_SIZE,
+            "multiprocessor_count": _chip().multiprocessors,
+        }
+
+    def launcher_cls(self, *_: object) -> Callable[..., None]:
+        return lambda *_: None
+
+    def unload_module(self, module: object) -> None:
+        pass
+
+    def load_binary(self, name: str, cubin: bytes, *_: object) -> tuple[int, ...]:
+        registers, stack_bytes = _resource_usage(cubin)
+        loaded = (1, 1, registers, stack_bytes // 4)
+        release = tuple(map(int, re.findall(r"\d+", triton.__version__)[:2]))
+        return (*loaded, _max_threads(registers)) if release >= (3, 4) else loaded
+
+
+def _resource_usage(cubin: bytes) -> tuple[int, int]:
+    cuobjdump = Path(triton.__file__).parent / "backends/nvidia/bin/cuobjdump"
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(cubin)
+        file.flush()
+        report = subprocess.run([cuobjdump, "-res-usage", file.name], capture_output=True, text=True).stdout
+    usage = re.search(r"REG:(\d+) STACK:(\d+)", report)
+    if not usage:
+        raise target.NotImitated("cuobjdump does not tell this kernel's registers")
+    return int(usage[1]), int(usage[2])
+
+
+def _max_threads(registers: int) -> int:
+    """Registers are handed out eight a thread at a time, to four warps at a time."""
+    per_warp = -(-max(registers, 1) // 8) * 8 * WARP_SIZE
+    return min(1024, REGISTERS_PER_BLOCK // per_warp // 4 * 4 * WARP_SIZE)

@@ -1,0 +1,38 @@
+"""What the runner and the guest tell each other."""
+
+from __future__ import annotations
+
+import json
+import socket
+from collections.abc import Sequence
+from typing import Any
+
+Message = dict[str, Any]
+
+CANNOT_BE_TRIED = 77  # the exit status that means "skip me", as in Automake
+
+
+def channel_pair() -> tuple[socket.socket, socket.socket]:
+    return socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+
+
+def send(channel: socket.socket, message: Message, descriptors: Sequence[int] = ()) -> None:
+    socket.send_fds(channel, [json.dumps(message).encode()], descriptors)
+
+
+def receive(channel: socket.socket) -> tuple[Message, list[int]]:
+    """Raises EOFError once the other side has gone."""
+    try:
+        data, descriptors, _, _ = socket.recv_fds(channel, 65536, 1)
+    except ConnectionError:
+        raise EOFError from None
+    if not data:
+        raise EOFError
+    return json.loads(data), descriptors
+
+
+def read_launch(path: str) -> Message:
+    """A launch comes as a file, since an environment can outgrow one message."""
+    with open(path, "rb") as file:
+        launch: Message = json.load(file)
+    return launch

@@ -1,0 +1,1 @@
+"""The catalogue of chips, and which of them are attached."""

@@ -1,0 +1,65 @@
+"""Which chips this machine has, found without starting a GPU or TPU runtime in this process."""
+
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_gpuregress.hardware.catalogue import Catalogue, Chip
+
+PCI_DEVICES = Path("/sys/bus/pci/devices")
+GOOGLE_PCI_VENDOR = "0x1ae0"
+
+
+@dataclass(frozen=True)
+class Device:
+    id: str
+    model: str
+    chip: Chip | None  # None: the catalogue does not know this model
+    driver: str | None = None
+    cuda: str | None = None
+
+
+def attached_devices(catalogue: Catalogue, pci_devices: Path = PCI_DEVICES) -> list[Device]:
+    return _gpus(catalogue) + _tpus(catalogue, pci_devices)
+
+
+def _gpus(catalogue: Catalogue) -> list[Device]:
+    table = _nvidia_smi("--query-gpu=uuid,name,driver_version", "--format=csv,noheader")
+    rows = re.findall(r"^(GPU-\S+), (.+), (\S+)$", table, re.MULTILINE)
+    cuda = re.search(r"CUDA Version\s*: ([\d.]+)", _nvidia_smi()) if rows else None
+    gpus = [
+        Device(uuid, model, catalogue.model(model), driver, cuda[1] if cuda else None) for uuid, model, driver in rows
+    ]
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return gpus if visible is None else _visible(gpus, visible)
+
+
+def _visible(gpus: list[Device], setting: str) -> list[Device]:
+    """Read CUDA_VISIBLE_DEVICES as CUDA does: indices or UUID prefixes, up to the first bad entry."""
+    chosen: list[Device] = []
+    for entry in map(str.strip, setting.split(",")):
+        named = [gpu for index, gpu in enumerate(gpus) if entry == str(index) or gpu.id.startswith(entry)]
+        if not entry or len(named) != 1 or named[0] in chosen:
+            break
+        chosen += named
+    return chosen
+
+
+def _nvidia_smi(*arguments: str) -> str:
+    try:
+        command = ["nvidia-smi", *arguments]
+        return subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=60).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+
+
+def _tpus(catalogue: Catalogue, pci_devices: Path) -> list[Device]:
+    by_pci_device = {chip.pci_device: chip for chip in catalogue.chips.values() if chip.is_tpu}
+    return [
+        Device(f"TPU-{vendor.parent.name}", chip.model or chip.name, chip)
+        for vendor in sorted(pci_devices.glob("*/vendor"))
+        if vendor.read_text().strip() == GOOGLE_PCI_VENDOR
+        and (chip := by_pci_device.get(vendor.with_name("device").read_text().strip()))
+    ]

@@ -1,0 +1,76 @@
+"""Chip models, and the ways people spell them."""
+
+import functools
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from pytest_gpuregress.errors import Place, unknown
+
+GROUPS = {"nvidia": "nvidia", "gpu": "nvidia", "cuda": "nvidia", "tpu": "google", "google": "google"}
+
+# Words of a product name that do not change the chip: maker, memory, form factor, slice.
+_TRIMMINGS = re.compile(r"\b(nvidia|tesla|geforce|google|cloud|gpu|tpu|\d+ ?gb|hbm\d?e?|sxm\d?|pcie|nvl|mig .*)\b|^tpu")
+
+
+@dataclass(frozen=True)
+class Chip:
+    name: str
+    vendor: str
+    arch: str
+    aliases: Sequence[str] = ()
+    model: str = ""
+    shared_memory: int = 49152
+    multiprocessors: int = 1
+    pci_device: str = ""
+    topology: str = ""
+    accelerator_type: str = ""
+
+    @property
+    def is_cpu(self) -> bool:
+        return self.vendor == "host"
+
+    @property
+    def is_tpu(self) -> bool:
+        return self.vendor == "google"
+
+
+class Catalogue:
+    def __init__(self, added: Iterable[Chip] = ()) -> None:
+        self.chips = {chip.name: chip for chip in (*_built_in(), *added)}
+        self._by_spelling = {
+            _essence(spelling): chip
+            for chip in self.chips.values()
+            for spelling in (chip.name, chip.model, *chip.aliases)
+            if _essence(spelling)
+        }
+
+    def model(self, spelling: str) -> Chip | None:
+        """The one chip that a product name means: "NVIDIA H100 80GB HBM3" is h100."""
+        return self._by_spelling.get(_essence(spelling))
+
+    def resolve(self, spelling: str, place: Place | None = None) -> tuple[Chip, ...]:
+        """The chips that a model, an architecture or a group covers."""
+        if chip := self.model(spelling):
+            return (chip,)
+        word = spelling.strip().lower()
+        vendor, arch = GROUPS.get(word, word), _essence(spelling)
+        chips = tuple(c for c in self.chips.values() if c.vendor == vendor or _essence(c.arch) == arch)
+        if not chips:
+            raise unknown("hardware", spelling, [*self.chips, "nvidia", "tpu"], place)
+        return chips
+
+
+@functools.cache
+def _built_in() -> tuple[Chip, ...]:
+    entries = yaml.safe_load(Path(__file__).with_name("chips.yaml").read_bytes())
+    return tuple(Chip(name, **fields) for name, fields in entries.items())
+
+
+def _essence(spelling: str) -> str:
+    words = _TRIMMINGS.sub("", re.sub(r"[-_\s]+", " ", spelling.lower())).strip()
+    words = re.sub(r"^(v\d\w*) \d+$", r"\1", words)  # v6e-8 is a slice of eight
+    return re.sub(r"^(?:sm|compute) ?(\d+)[af]?$", r"sm\1", words).replace(" ", "")

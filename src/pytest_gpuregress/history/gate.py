@@ -1,0 +1,36 @@
+"""Which results fail a run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pytest_gpuregress.errors import unknown
+from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.judge.verdict import Verdict
+
+NEWS_AND_BROKEN = frozenset({Verdict.REGRESSED, Verdict.CHANGED, Verdict.FIXED, Verdict.BROKEN})
+
+
+@dataclass(frozen=True)
+class Gate:
+    fail_on: frozenset[Verdict]
+    against: Mapping[str, Result]
+
+    def excuse(self, result: Result) -> str | None:
+        """Why this result does not fail the run. None if it does."""
+        if result.verdict not in self.fail_on:
+            return "not in --fail-on"
+        if result.verdict.is_news and not result.observed:
+            return "never observed before"
+        before = self.against.get(result.cell)
+        is_unchanged = before and (before.verdict, before.signature) == (result.verdict, result.signature)
+        return "as in the run given to --against" if is_unchanged else None
+
+
+def parse_verdicts(text: str) -> frozenset[Verdict]:
+    """From "fixed,regressed", or "none"."""
+    words = [word for word in text.lower().replace(",", " ").split() if word != "none"]
+    names = [verdict.value for verdict in Verdict]
+    for word in words:
+        if word not in names:
+            raise unknown("verdict", word, [*names, "none"])
+    return frozenset(map(Verdict, words))

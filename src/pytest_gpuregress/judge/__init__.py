@@ -1,0 +1,1 @@
+"""From observations to a signature and a verdict. No processes and no clocks."""

@@ -1,0 +1,34 @@
+"""What an observation amounts to, whatever was expected."""
+
+import re
+
+from pytest_gpuregress.execute.observation import Observation, Raised
+from pytest_gpuregress.spec.rules import Outcome
+
+_JULIA_ERROR = re.compile(r"^ERROR: (?:LoadError: )*(?:([A-Z]\w*(?:Error|Exception))\b:? ?)?(.*)", re.MULTILINE)
+_JULIA_FRAME = re.compile(r"^Stacktrace:\n \[1\] (top-level scope|\w+)", re.MULTILINE)
+_PRINTED_EXCEPTION = re.compile(r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)+([\w.]+):? ?(.*)", re.MULTILINE)
+
+
+def outcome_of(seen: Observation) -> Outcome:
+    if seen.limit:
+        return seen.limit
+    if seen.signal:
+        return Outcome.CRASH
+    if seen.exit == 0 and not seen.raised:
+        return Outcome.PASS
+    chain = exceptions_of(seen)
+    is_failed_check = chain and chain[0].by_script and chain[0].is_a("AssertionError")
+    return Outcome.WRONG if is_failed_check else Outcome.ERROR
+
+
+def exceptions_of(seen: Observation) -> tuple[Raised, ...]:
+    """As the guest noted them, or else as Julia or a Python started by a command printed them."""
+    if seen.raised or seen.exit != 1:
+        return seen.raised
+    log = seen.output.log
+    if (julia := _JULIA_ERROR.search(log)) and (frame := _JULIA_FRAME.search(log)):
+        name = julia[1] or "ErrorException"
+        return (Raised((name, "Exception"), julia[2], frame[1], by_script=frame[1] == "top-level scope"),)
+    printed = _PRINTED_EXCEPTION.findall(log)
+    return (Raised((printed[-1][0], "Exception"), printed[-1][1]),) if printed else ()

@@ -1,0 +1,116 @@
+"""The one line that tells a failure from others, and is the same on every machine."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from pytest_gpuregress.execute.echoes import without_echoes
+from pytest_gpuregress.execute.observation import Observation, Raised
+from pytest_gpuregress.judge.outcome import exceptions_of, outcome_of
+from pytest_gpuregress.spec.rules import Outcome
+
+MAX_LENGTH = 240
+
+Reader = tuple[str, Callable[[re.Match[str]], str]]
+
+
+def _assertion(found: re.Match[str]) -> str:
+    text = f"Assertion `{found['condition']}' failed"
+    function = re.search(r"(\w+)\(", found["function"].replace("(anonymous namespace)", ""))
+    says_nothing = found["condition"] in ("0", "false")
+    return f"{text} in {function[1]}" if says_nothing and function else text
+
+
+# The last words of a native compiler, the most telling first.
+_FATAL: list[Reader] = [
+    (r"^(?P<function>.*)Assertion [`'](?P<condition>.*)' failed", _assertion),
+    (r"LLVM ERROR: .*", lambda found: found[0]),
+    (r"^(.*)\n(UNREACHABLE executed(?: at \S+?)?)!", lambda found: f"{found[2]}: {found[1]}".rstrip(": ")),
+    (r"^F\d{4} [^\]\n]*\] +(.+)", lambda found: found[1]),
+    (r"Check failed: .*", lambda found: found[0]),
+    (r"instance of '(.+)'\n\s+what\(\): +(.*)", lambda found: f"{found[1]}: {found[2]}"),
+]
+_DIAGNOSTIC: list[Reader] = [
+    (r"(?:^|[:;)] |catastrophic )error *: (?!Failures have been detected)(.+)", lambda found: found[1]),
+    (r"(?i)\bfatal(?: error)? *: (.+)", lambda found: found[1]),
+]
+# Exceptions that only say that something went wrong. The cause is in the output.
+_VAGUE = re.compile(r"PassManager::run failed|error encountered during parsing|failed to translate|^$")
+_FAILING_PASS = re.compile(r"Pipeline failed while executing \[?.*`(\w+)` on '[^']*' operation")
+_CRASHED_IN = re.compile(r'^Fatal Python error: .*\n(?:.*\n)??  File ".*", line \S+ in (\S+)', re.MULTILINE)
+_PREAMBLE = re.compile(r"at \d+:\d+:$|Traceback \(|.*Please file a bug.*Error details: ?|.*:$")
+
+_NOISE = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"https?://\S+", "URL"),
+        (r"(?<![\w)\]])(?:\.{0,2}/[\w.+@~-]+)+/([\w.+-]+)", r"\1"),
+        (r"\btmp\w{6,}|\b[0-9a-f]{16,}", "*"),
+        (r"(\.\w{1,4}\"?)(?::\d+)+|(\.\w{1,4})\(\d+\)", r"\1\2"),
+        (r",? line \d+", ""),
+        (r"\b0x[0-9a-fA-F]{5,}", "0x*"),
+        (r"\b\d{7,}\b", "*"),
+        (r"%[\w.]*\d\b", "%*"),
+        (r"\s+", " "),
+    ]
+]
+
+
+def signature_of(seen: Observation) -> str | None:
+    outcome = outcome_of(seen)
+    if outcome is Outcome.PASS:
+        return None
+    if seen.limit:
+        return "no end within the time limit" if outcome is Outcome.TIMEOUT else "over the memory cap"
+    diagnostics = seen.output.diagnostics
+    cause = _scrub(_crash_cause(seen) if seen.signal else _error_cause(seen))
+    failing_pass = _FAILING_PASS.search(diagnostics)
+    return f"{cause} (pass {failing_pass[1]})" if failing_pass and _is_native(seen) else cause
+
+
+def _is_native(seen: Observation) -> bool:
+    chain = exceptions_of(seen)
+    return not chain or bool(chain[0].message and _VAGUE.search(chain[0].message))
+
+
+def _crash_cause(seen: Observation) -> str:
+    diagnostics = seen.output.diagnostics
+    readers = _FATAL + _DIAGNOSTIC if seen.signal == "SIGABRT" else _FATAL
+    function = _CRASHED_IN.search(diagnostics)
+    return _read(readers, diagnostics) or (f"{seen.signal} in {function[1]}" if function else f"{seen.signal}")
+
+
+def _error_cause(seen: Observation) -> str:
+    if _is_native(seen) and (native := _read(_FATAL + _DIAGNOSTIC, seen.output.diagnostics)):
+        return native
+    if chain := exceptions_of(seen):
+        return _exception_cause(chain)
+    last_line = without_echoes(seen.output.log).strip().rpartition("\n")[2]
+    return f"exit status {seen.exit}: {last_line}".rstrip(": ")
+
+
+def _exception_cause(chain: Sequence[Raised]) -> str:
+    """The first of the chain that says anything. If none does, where the last was raised."""
+    for raised in chain:
+        if gist := _gist(without_echoes(raised.message)):
+            return f"{raised.name}: {gist}"
+    return f"{chain[-1].name} in {chain[-1].function}" if chain[-1].function else chain[-1].name
+
+
+def _gist(message: str) -> str:
+    lines = list(filter(None, map(str.strip, message.splitlines())))
+    said = (_PREAMBLE.sub("", line, count=1) if _PREAMBLE.match(line) else line for line in lines)
+    fallback = next((line for line in lines if not re.match(r"at \d+:\d+:$", line)), "")
+    return _read(_DIAGNOSTIC[:1], message) or next(filter(None, said), fallback)
+
+
+def _read(readers: list[Reader], text: str) -> str | None:
+    matches = ((re.search(pattern, text, re.MULTILINE), describe) for pattern, describe in readers)
+    return next((describe(found) for found, describe in matches if found), None)
+
+
+def _scrub(line: str) -> str:
+    line = line[: 4 * MAX_LENGTH]
+    for pattern, replacement in _NOISE:
+        line = pattern.sub(replacement, line)
+    line = line.strip()
+    return line if len(line) <= MAX_LENGTH else f"{line[: MAX_LENGTH - 3]}..."

@@ -1,0 +1,145 @@
+"""The one function that decides a cell, or asks for the evidence that it still needs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from pytest_gpuregress.execute.observation import Observation
+from pytest_gpuregress.judge.expectation import Expectation, Reading, Standing
+from pytest_gpuregress.spec.rules import Outcome
+
+CLEAN_ATTEMPTS = 10
+CLEAN_ATTEMPTS_IF_FLAKY = 60
+
+
+class Verdict(Enum):
+    """In the order of how much they need a reader."""
+
+    REGRESSED = "regressed"
+    CHANGED = "changed"
+    FIXED = "fixed"
+    BROKEN = "broken"
+    FLAKY = "flaky"
+    KNOWN = "known"
+    OK = "ok"
+    SKIPPED = "skipped"
+
+    @property
+    def is_news(self) -> bool:
+        return self in (Verdict.REGRESSED, Verdict.CHANGED, Verdict.FIXED)
+
+
+class Request(Enum):
+    ATTEMPT = auto()
+    ATTEMPT_ALONE = auto()
+    CONTROL = auto()
+    CANARY = auto()
+
+
+@dataclass(frozen=True)
+class Evidence:
+    attempts: tuple[Observation, ...] = ()
+    controls: tuple[Observation, ...] = ()
+    canary: Observation | None = None
+
+
+@dataclass(frozen=True)
+class Checks:
+    """What can be run beside the case."""
+
+    has_control: bool = False
+    always_control: bool = False
+    has_canary: bool = False
+
+
+@dataclass(frozen=True)
+class Decision:
+    verdict: Verdict
+    reason: str = ""
+    shown: Reading | None = None  # the attempt that best shows why
+    control: Reading | None = None
+
+
+def decide(expected: Expectation, evidence: Evidence, checks: Checks) -> Decision | Request:
+    decision = _by_attempts(expected, [expected.read(seen) for seen in evidence.attempts])
+    if isinstance(decision, Request) or decision.verdict in (Verdict.SKIPPED, Verdict.BROKEN):
+        return decision
+
+    if checks.has_canary and decision.verdict in (Verdict.REGRESSED, Verdict.CHANGED):
+        if evidence.canary is None:
+            return Request.CANARY
+        canary = Expectation(virtual=True).read(evidence.canary)
+        if canary.standing not in (Standing.CORRECT, Standing.UNTRIED):
+            reason = f"the virtual target fails even a trivial kernel here: {canary.reason or canary.signature}"
+            return replace(decision, verdict=Verdict.BROKEN, reason=reason)
+
+    if checks.has_control and (decision.verdict.is_news or checks.always_control):
+        work_around = replace(expected, correct=Expectation.correct, known=None)
+        controls = [work_around.read(seen) for seen in evidence.controls]
+        if not controls or (len(controls) == 1 and controls[0].outcome is not Outcome.PASS):
+            return Request.CONTROL
+        decision = _with_control(expected, replace(decision, control=controls[-1]))
+
+    if decision.verdict.is_news and not expected.observed:
+        return replace(decision, verdict=Verdict.CHANGED, reason=f"not as reported: {decision.reason}")
+    return decision
+
+
+def _by_attempts(expected: Expectation, readings: Sequence[Reading]) -> Decision | Request:
+    if not readings:
+        return Request.ATTEMPT
+    last = readings[-1]
+    if last.standing is Standing.INCONCLUSIVE:
+        return Decision(Verdict.BROKEN, last.reason, last)
+    if last.standing is Standing.UNTRIED:
+        verdict = Verdict.SKIPPED if len(readings) == 1 else Verdict.BROKEN
+        return Decision(verdict, last.reason, last)
+    if last.standing is Standing.CROWDED:
+        return Request.ATTEMPT_ALONE
+
+    counted = _without_crowding(readings)
+    new = [reading for reading in counted if reading.standing in (Standing.NEW, Standing.CROWDED)]
+    is_flaky = bool(expected.known and expected.known.flaky)
+    enough = CLEAN_ATTEMPTS_IF_FLAKY if is_flaky else CLEAN_ATTEMPTS
+    tally = f"{len(new)} of {len(counted)} attempts"
+
+    if last.standing is Standing.KNOWN:
+        if is_flaky or len(counted) == 1:
+            return Decision(Verdict.KNOWN, shown=last)
+        return Decision(Verdict.FLAKY, f"the known failure came only on attempt {len(counted)}", last)
+    if not expected.known and not new:
+        return Decision(Verdict.OK, "" if len(readings) == 1 else "it passed when it ran alone", last)
+    # A flaky bug gets longer to show its known face.
+    if len(new) >= 2 and (not is_flaky or len(new) >= CLEAN_ATTEMPTS or len(counted) >= enough):
+        old_rule = expected.returned_rule(new[-1])
+        reason = f"seen in {tally}" + (f"; an old signature is back, known for {old_rule.when}" if old_rule else "")
+        return Decision(Verdict.CHANGED if expected.known else Verdict.REGRESSED, reason, new[-1])
+    if len(counted) < enough:
+        return Request.ATTEMPT
+    if new:
+        return Decision(Verdict.FLAKY, f"a new failure in {tally}", new[0])
+    return Decision(Verdict.FIXED, f"correct in all {len(counted)} attempts", last)
+
+
+def _without_crowding(readings: Sequence[Reading]) -> list[Reading]:
+    """An attempt that may have been crowded out counts only if it went the same way alone."""
+    return [
+        reading
+        for reading, retry in zip(readings, [*readings[1:], readings[-1]], strict=True)
+        if reading.standing is not Standing.CROWDED
+        or (retry.standing is Standing.NEW and retry.outcome is reading.outcome)
+    ]
+
+
+def _with_control(expected: Expectation, decision: Decision) -> Decision:
+    control, shown = decision.control, decision.shown
+    assert control
+    assert shown
+    both_fail = control.outcome is Outcome.ERROR and control.standing is not Standing.UNTRIED
+    is_returning = decision.verdict.is_news and expected.returned_rule(shown)
+    if not both_fail or shown.outcome is Outcome.PASS or is_returning:
+        return decision
+    if decision.verdict in (Verdict.FIXED, Verdict.FLAKY):
+        return decision
+    reason = f"its control fails too, so the script has rotted: {control.signature}"
+    return replace(decision, verdict=Verdict.BROKEN, reason=reason)

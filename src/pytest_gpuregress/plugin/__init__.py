@@ -1,0 +1,36 @@
+"""pytest's entry point. It loads the rest only if this run takes in a corpus."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from pytest_gpuregress.plugin.options import add_options
+from pytest_gpuregress.spec.layout import CORPUS, indexes_below
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add_options(parser)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if not config.getoption("help") and (corpus := _corpus_to_collect(config)):
+        from pytest_gpuregress.plugin.setup import activate
+
+        activate(config, corpus)
+
+
+def _corpus_to_collect(config: pytest.Config) -> Path | None:
+    """Adds the corpus to pytest's arguments where it is wanted and they do not reach it."""
+    here = config.invocation_params.dir
+    option, setting = config.getoption("gpuregress_corpus"), config.getini("gpuregress_corpus")
+    corpus = Path(os.path.abspath(here / option if option else config.rootpath / setting))
+    if not option and setting == CORPUS and not indexes_below(corpus):
+        return None
+    arguments = [Path(os.path.abspath(here / argument.partition("::")[0])) for argument in config.args]
+    if any(corpus.is_relative_to(path) or path.is_relative_to(corpus) for path in arguments):
+        return corpus
+    if option or (config.args_source is not pytest.Config.ArgsSource.ARGS and here == config.rootpath):
+        config.args.append(str(corpus))
+        return corpus
+    return None

@@ -1,0 +1,71 @@
+"""Collects one item for each cell, and keeps pytest from importing a corpus's scripts."""
+
+import os
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from pytest_gpuregress.history.gate import Gate
+from pytest_gpuregress.plan import Cell
+from pytest_gpuregress.plugin.item import CellItem, ResultOf
+
+# As marks, these would make pytest or a common plugin act on the cell.
+_ACTIVE_MARKS = {"skip", "skipif", "xfail", "filterwarnings", "usefixtures", "timeout", "flaky", "forked"}
+
+
+class Collecting:
+    def __init__(
+        self, config: pytest.Config, corpus: Path, cells: Sequence[Cell], result_of: ResultOf, gate: Gate
+    ) -> None:
+        self._corpus, self._result_of, self._gate = corpus, result_of, gate
+        self._cells = defaultdict(list)
+        for cell in cells:
+            self._cells[cell.case.place.file].append(cell)
+        self._folders = {folder for index in self._cells for folder in index.parents}
+        for mark in sorted({mark for cell in cells for mark in _marks(cell)}):
+            config.addinivalue_line("markers", f"{mark}: a tag, stage or chip of gpuregress cells")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> bool | None:
+        if self._corpus not in collection_path.parents:
+            return None
+        if collection_path not in self._folders:
+            return None if collection_path in self._cells else True
+        # Only the user may hide a folder: one named "build" holds cases like any other.
+        return str(collection_path) in map(os.path.abspath, config.getoption("ignore") or ())
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collect_directory(self, path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+        # Never a Package, whose __init__.py would be imported.
+        return pytest.Dir.from_parent(parent, path=path) if path.is_relative_to(self._corpus) else None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> Generator[None, Any, Any]:
+        collectors = yield
+        if not file_path.is_relative_to(self._corpus):
+            return collectors
+        return [IndexFile.from_parent(parent, path=file_path, collecting=self)]
+
+    def items(self, index: pytest.File) -> Iterator[CellItem]:
+        for cell in self._cells.get(index.path, ()):
+            item = CellItem.from_parent(index, cell=cell, result_of=self._result_of, gate=self._gate)
+            for mark in _marks(cell):
+                item.add_marker(mark)
+            yield item
+
+
+class IndexFile(pytest.File):
+    def __init__(self, *, collecting: Collecting, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._collecting = collecting
+
+    def collect(self) -> Iterator[CellItem]:
+        return self._collecting.items(self)
+
+
+def _marks(cell: Cell) -> set[str]:
+    marks = {"gpuregress", cell.case.stage.value, cell.chip.name, *cell.case.tags}
+    return {mark for mark in marks - _ACTIVE_MARKS if not mark.startswith("_")}

@@ -1,0 +1,35 @@
+"""The options. `gpuregress run` has the same ones, without the prefix."""
+
+import pytest
+
+from pytest_gpuregress.spec.layout import CORPUS
+
+HELP = {
+    "case": "Only these cases: an id, id[variant], or a pattern with * and ?.",
+    "corpus": "The corpus folder.",
+    "matrix": "The matrix file.",
+    "toolchain": "A toolchain's name, a glob, 'current' or 'default'. May be repeated.",
+    "hardware": "Only this chip or group of chips. May be repeated.",
+    "tag": "Only cases with this tag. May be repeated.",
+    "jobs": "Cells to run at once. By default, what the cores and memory allow.",
+    "fail-on": "The verdicts that fail the run, with commas between, or 'none'.",
+    "against": "Fail only the cells whose verdict or signature differs from this run file's.",
+    "controls": "Run every control, not only where there is news.",
+    "keep": "Keep scratch folders and output, in .gpuregress/kept.",
+    "isolation": "'fresh' starts a new interpreter for every cell, in place of 'fork'.",
+    "on-device": "Run lower and compile cells on the attached chip, not on a virtual target.",
+    "results": "Write a copy of the run file here.",
+}
+_REPEATED = {"case", "toolchain", "hardware", "tag"}
+_FLAGS = {"controls", "keep", "on-device"}
+
+
+def add_options(parser: pytest.Parser) -> None:
+    parser.addini("gpuregress_corpus", "The corpus folder, relative to the root.", default=CORPUS)
+    group = parser.getgroup("gpuregress", "compiler bug corpus")
+    for name, text in HELP.items():
+        if name in _FLAGS:
+            group.addoption(f"--gpuregress-{name}", action="store_true", help=text)
+        else:
+            action = "append" if name in _REPEATED else "store"
+            group.addoption(f"--gpuregress-{name}", action=action, metavar=name.upper(), help=text)

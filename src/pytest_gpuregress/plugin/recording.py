@@ -1,0 +1,73 @@
+"""Writes the run file, prints the summary and sets the exit status. Never in an xdist worker."""
+
+import json
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from pytest_gpuregress.errors import BadInput, short_path
+from pytest_gpuregress.history.gate import Gate
+from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.history.runfile import RunWriter
+from pytest_gpuregress.judge.verdict import Verdict
+from pytest_gpuregress.plan import Cell
+from pytest_gpuregress.report.terminal import render, summary
+
+
+class Recording:
+    def __init__(self, cells: Sequence[Cell], gate: Gate, root: Path, copy: Path | None) -> None:
+        self._gate, self._root, self._copy = gate, root, copy
+        self._plan = [cell.id for cell in cells]
+        self._selected: set[str] = set()
+        self._results: dict[str, Result] = {}
+        self._writer: RunWriter | None = None
+        self._lock = threading.Lock()
+        self._other_tests_ran = False
+
+    def begin(self, cells: Sequence[Cell]) -> None:
+        self._selected = {cell.id for cell in cells}
+        with _ending_the_run():
+            self._writer = RunWriter(self._root, [cell.id for cell in cells], self._copy)
+
+    def add(self, result: Result) -> None:
+        """Called as each cell ends, from any thread, so that Ctrl-C loses none that had."""
+        assert self._writer
+        with self._lock, _ending_the_run():
+            self._writer.add(result)
+            self._results[result.cell] = result
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if line := getattr(report, "gpuregress_result", None):
+            self.add(Result.from_record(json.loads(line)))
+        self._other_tests_ran |= report.nodeid.partition("::")[2] not in self._selected
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if not self._writer or session.exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
+            return
+        with _ending_the_run():
+            self._writer.end()
+        any_ran = self._other_tests_ran or any(r.verdict is not Verdict.SKIPPED for r in self._results.values())
+        if session.exitstatus == pytest.ExitCode.OK and not any_ran:
+            session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self._writer:
+            results = [self._results[cell] for cell in self._plan if cell in self._results]
+            parts = summary(results, len(self._selected) - len(results), self._gate)
+            terminalreporter.write_sep("=", "gpuregress")
+            terminalreporter.write_line(render(parts, colour=terminalreporter.hasmarkup))
+            terminalreporter.write_line(f"Results: {short_path(self._copy or self._writer.path)}")
+        elif not self._plan:
+            terminalreporter.write_line("gpuregress: no chosen case has a cell in the chosen toolchains and hardware.")
+
+
+@contextmanager
+def _ending_the_run() -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)

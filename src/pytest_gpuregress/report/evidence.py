@@ -1,0 +1,43 @@
+"""Why a cell got its verdict, and how to see that again."""
+
+from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.judge.verdict import Verdict
+
+LOG_LINES = 8
+LOG_WIDTH = 200
+
+
+def headline(result: Result) -> str:
+    detail = result.signature if result.verdict is Verdict.KNOWN else result.reason
+    return f"{result.verdict.value}: {detail}" if detail else result.verdict.value
+
+
+def evidence(result: Result, log_lines: int | None = LOG_LINES) -> list[str]:
+    facts = [
+        ("case", result.title),
+        ("report", " ".join(result.issue)),
+        ("why", result.reason),
+        ("expected", result.expected),
+        ("observed", _outcome(result.outcome, result.signature)),
+        ("control", _outcome(result.control, result.control_signature)),
+        ("versions", ", ".join(f"{name} {version}" for name, version in result.versions.items())),
+        ("device", ", ".join(filter(None, (result.device or {}).values()))),
+        ("log", _log(result.log, log_lines)),
+        ("kept in", result.kept),
+        ("rerun", result.command),
+    ]
+    return [
+        f"  {'' if number else label:<9} {line}".rstrip()
+        for label, text in facts
+        for number, line in enumerate((text or "").splitlines())
+    ]
+
+
+def _outcome(outcome: str | None, signature: str | None) -> str | None:
+    return f"{outcome}: {signature}" if signature else outcome
+
+
+def _log(log: str, limit: int | None) -> str:
+    lines = log.strip("\n").splitlines()
+    shown = lines if limit is None else [line[:LOG_WIDTH] for line in lines[-limit:]]
+    return "\n".join(f"| {line}" for line in shown)

@@ -1,0 +1,91 @@
+"""The grid: cases down, toolchains across, equal neighbours folded, news first."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from rich.table import Table
+from rich.text import Text
+
+from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.judge.verdict import Verdict
+
+STYLES = {
+    Verdict.REGRESSED: "bold red",
+    Verdict.CHANGED: "bold magenta",
+    Verdict.FIXED: "bold cyan",
+    Verdict.BROKEN: "red",
+    Verdict.FLAKY: "magenta",
+    Verdict.KNOWN: "yellow",
+    Verdict.OK: "green",
+    Verdict.SKIPPED: "dim",
+}
+MAX_COLUMNS_WITH_FULL_NAMES = 4
+
+Row = tuple[Verdict | None, ...]
+
+
+def grids(results: Sequence[Result]) -> list[Table]:
+    """One for each set of toolchain families that cases share. `results` come in the plan's order."""
+    families = defaultdict(set)
+    for result in results:
+        families[result.name].add(_split(result.toolchain)[0])
+    groups = defaultdict(list)
+    for result in results:
+        groups[frozenset(families[result.name])].append(result)
+    return [_grid(group) for group in sorted(groups.values(), key=urgency)]
+
+
+def urgency(results: Sequence[Result]) -> int:
+    """Lower for what needs a reader more. Quiet verdicts are all equal, and keep their order."""
+    order = list(Verdict)
+    return min(order.index(Verdict.KNOWN), *(order.index(result.verdict) for result in results))
+
+
+def plain_table(*headings: str) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for heading in headings:
+        table.add_column(Text(heading), no_wrap=True)
+    return table
+
+
+def _grid(results: Sequence[Result]) -> Table:
+    columns = _fold_toolchains(results)
+    by_case = defaultdict(list)
+    for result in results:
+        by_case[result.name].append(result)
+    families = {_split(column[0])[0] for column in columns}
+    is_brief = len(columns) > MAX_COLUMNS_WITH_FULL_NAMES and len(families) == 1
+    headings = [_heading(column, is_brief=is_brief) for column in columns]
+    table = plain_table(families.pop() if is_brief else "case", "hardware", *headings)
+    for name, cells in sorted(by_case.items(), key=lambda case: urgency(case[1])):
+        for number, (chips, row) in enumerate(_fold_hardware(cells, columns)):
+            verdicts = (Text(verdict.value, STYLES[verdict]) if verdict else Text("-", "dim") for verdict in row)
+            table.add_row(Text("" if number else name), Text(" ".join(chips)), *verdicts)
+    return table
+
+
+def _fold_toolchains(results: Sequence[Result]) -> list[list[str]]:
+    verdicts: dict[str, dict[tuple[str, str], Verdict]] = defaultdict(dict)
+    for result in results:
+        verdicts[result.toolchain][result.name, result.hardware] = result.verdict
+    return [list(names) for _, names in groupby(verdicts, lambda name: (_split(name)[0], verdicts[name]))]
+
+
+def _fold_hardware(cells: Sequence[Result], columns: list[list[str]]) -> Iterator[tuple[list[str], Row]]:
+    verdicts = {(result.hardware, result.toolchain): result.verdict for result in cells}
+    chips = dict.fromkeys(result.hardware for result in cells)
+    for row, equal in groupby(chips, lambda chip: tuple(verdicts.get((chip, column[0])) for column in columns)):
+        yield list(equal), row
+
+
+def _heading(column: list[str], *, is_brief: bool) -> str:
+    first = _split(column[0])[1] if is_brief else column[0]
+    return f"{first}..{_split(column[-1])[1]}" if len(column) > 1 else first
+
+
+def _split(toolchain: str) -> tuple[str, str]:
+    """triton-3.1.0 is of the family triton. A name with no version is a family of its own."""
+    parts = re.fullmatch(r"(.+?)-(\d.*|latest|nightly)", toolchain)
+    return (parts[1], parts[2]) if parts else (toolchain, toolchain)

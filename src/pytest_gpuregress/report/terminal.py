@@ -1,0 +1,65 @@
+"""The end of a run: the news with its evidence, the grid, and a tally."""
+
+import io
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.console import Console, RenderableType
+from rich.text import Text
+
+from pytest_gpuregress.history.gate import Gate
+from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.judge.verdict import Verdict
+from pytest_gpuregress.report.evidence import evidence
+from pytest_gpuregress.report.grid import STYLES, grids, urgency
+
+UNLIMITED_WIDTH = 10_000  # a terminal's own wrapping keeps a command in one piece for pasting
+
+
+def summary(results: Sequence[Result], unfinished: int, gate: Gate) -> Iterator[RenderableType]:
+    yield from _news(results, gate)
+    for grid in grids(results):
+        yield from (grid, "")
+    for reason, count in Counter(r.reason for r in results if r.verdict is Verdict.SKIPPED).most_common():
+        yield Text(f"{count} skipped: {reason}", "dim")
+    yield _tally(results, unfinished)
+
+
+def render(parts: Iterable[RenderableType], *, colour: bool) -> str:
+    console = Console(file=io.StringIO(), width=UNLIMITED_WIDTH, force_terminal=colour, markup=False, highlight=False)
+    with console.capture() as captured:
+        for part in parts:
+            console.print(part, emoji=False)
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+
+
+def _news(results: Sequence[Result], gate: Gate) -> Iterator[RenderableType]:
+    # A toolchain that cannot be built is told of once, not once for each of its cells.
+    alike = defaultdict(list)
+    for result in results:
+        is_quiet = result.verdict in (Verdict.KNOWN, Verdict.OK, Verdict.SKIPPED) and gate.excuse(result)
+        if not is_quiet or result.control_failed:
+            alike[result.cell if result.attempts else result.reason].append(result)
+    for first, *others in sorted(alike.values(), key=urgency):
+        notes = [f"and {len(others)} more"] if others else []
+        if first.control_failed:
+            notes.append("its control does not pass")
+        if first.verdict.is_news and (excuse := gate.excuse(first)):
+            notes.append(f"fails nothing: {excuse}")
+        note = f" ({'; '.join(notes)})" if notes else ""
+        yield Text.assemble((first.verdict.value, STYLES[first.verdict]), " ", (first.cell, "bold"), note)
+        yield from (*evidence(first), "")
+
+
+def _tally(results: Sequence[Result], unfinished: int) -> Text:
+    counts = Counter(result.verdict for result in results)
+    parts = [Text(f"{counts[verdict]} {verdict.value}", STYLES[verdict]) for verdict in Verdict if counts[verdict]]
+    if unfinished:
+        parts.append(Text(f"{unfinished} not run", "red"))
+    sentence = Text(", ").join(parts)
+    if controls := [result for result in results if result.control not in (None, "skipped")]:
+        sentence += f"; {sum(not result.control_failed for result in controls)} of {len(controls)} controls pass"
+    if counts[Verdict.SKIPPED] == len(results):
+        return sentence + ". No cell ran."
+    is_all_quiet = not unfinished and not counts[Verdict.BROKEN] and not any(verdict.is_news for verdict in counts)
+    return sentence + (". No news." if is_all_quiet else ".")

@@ -1,0 +1,1 @@
+"""index.yaml and matrix.yaml, read into frozen values."""

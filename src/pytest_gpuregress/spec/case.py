@@ -1,0 +1,88 @@
+"""A case: one reproducer and what is known of it."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import Path
+
+from pytest_gpuregress.errors import Place
+from pytest_gpuregress.hardware.catalogue import Chip
+from pytest_gpuregress.spec.requirements import Need
+from pytest_gpuregress.spec.rules import Condition, Rule
+
+
+class Stage(Enum):
+    LOWER = "lower"
+    COMPILE = "compile"
+    RUN = "run"
+
+
+@dataclass(frozen=True)
+class Program:
+    """What to start: a script or a command, never both."""
+
+    script: Path | None = None
+    command: tuple[str, ...] = ()
+    args: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def python_script(self) -> Path | None:
+        return self.script if self.script and self.script.suffix == ".py" else None
+
+
+@dataclass(frozen=True)
+class Control:
+    program: Program
+    when: Condition
+
+
+@dataclass(frozen=True)
+class Case:
+    """An index entry with variants gives one of these for each."""
+
+    id: str
+    place: Place
+    program: Program
+    hardware: tuple[Chip, ...]
+    variant: str | None = None
+    title: str = ""
+    issue: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    needs: tuple[Need, ...] = ()
+    stage: Stage = Stage.RUN
+    expect: tuple[Rule, ...] = ()
+    correct: tuple[Rule, ...] = ()
+    control: Control | None = None
+    kernels: tuple[str, ...] = ()
+    files: tuple[Path, ...] = ()
+    timeout: float = 120
+    memory: int = 8 * 10**9
+    devices: int = 1
+    observed: bool = True
+
+    @property
+    def name(self) -> str:
+        return f"{self.id}[{self.variant}]" if self.variant else self.id
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return self.expect + self.correct
+
+    @property
+    def version_names(self) -> set[str]:
+        """The packages and programs whose versions matter to this case."""
+        conditions = [rule.when for rule in self.rules] + ([self.control.when] if self.control else [])
+        return {need.name for need in self.needs}.union(*(condition.ranges for condition in conditions))
+
+    def content_hash(self) -> str:
+        """Covers what the case does, never what is expected of it."""
+        program = self.program
+        sources = [program.script, *self.files] if program.script else self.files
+        contents = [hashlib.sha256(source.read_bytes()).hexdigest() for source in sources]
+        folder = f"{self.place.file.parent}/"
+        command = [word.removeprefix(folder) for word in program.command]
+        identity = json.dumps([contents, command, program.args, dict(program.env)], sort_keys=True)
+        return hashlib.sha256(identity.encode()).hexdigest()[:16]

@@ -1,0 +1,149 @@
+"""The reader of index.yaml."""
+
+import glob
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NoReturn
+
+from pytest_gpuregress.errors import Mistake, Mistakes, bad, did_you_mean
+from pytest_gpuregress.hardware.catalogue import Catalogue
+from pytest_gpuregress.spec import values
+from pytest_gpuregress.spec.case import Case, Control, Program, Stage
+from pytest_gpuregress.spec.document import Node, read_document
+from pytest_gpuregress.spec.requirements import needs
+from pytest_gpuregress.spec.rules import Condition, condition_parser, hardware_parser, rule_parser
+from pytest_gpuregress.spec.values import each, text
+
+SCRIPT_SUFFIXES = (".py", ".jl", ".sh")
+
+
+def read_index(file: Path, catalogue: Catalogue, mistakes: Mistakes) -> list[Case]:
+    """The cases that are sound. What is wrong with the others goes to `mistakes`."""
+    cases: list[Case] = []
+    with mistakes.collect():
+        schema = {"format": values.file_format, "defaults": _unread, "cases": _unread}
+        top = values.fields(read_document(file, mistakes), schema, mistakes)
+        reader = _CaseReader(file.parent, catalogue)
+        if "defaults" in top:
+            reader.read_defaults(top["defaults"], mistakes)
+        for key, node in values.entries(top["cases"]).items() if "cases" in top else ():
+            with mistakes.collect():
+                cases += values.within("case", reader.read)(Node(key, node.place), node)
+    return cases
+
+
+class _CaseReader:
+    def __init__(self, folder: Path, catalogue: Catalogue) -> None:
+        self.folder = folder
+        self.defaults: dict[str, Any] = {"hardware": catalogue.resolve("cpu")}
+        self.has_default_program = False
+        rules = each(rule_parser(catalogue))
+        launch = {"args": each(text), "env": values.environment}
+        variant = values.record({**launch, "expect": rules})
+        self.schema: values.Schema = {
+            **launch,
+            "script": self._script,
+            "command": self._command,
+            "title": text,
+            "issue": each(text),
+            "report_to": text,
+            "tags": each(values.name),
+            "needs": needs,
+            "hardware": hardware_parser(catalogue),
+            "stage": values.one_of("stage", {stage.value: stage for stage in Stage}),
+            "expect": rules,
+            "correct": rules,
+            "control": values.record({**launch, "script": self._script, "when": condition_parser(catalogue)}),
+            "variants": values.named(lambda key, node: (values.name(key), variant(node))),
+            "kernels": each(text),
+            "files": lambda node: sum(each(self._files)(node), ()),
+            "timeout": values.duration,
+            "memory": values.size,
+            "devices": values.count,
+            "observed": values.flag,
+            **dict.fromkeys(("metrics", "bounds", "emits"), _unsupported),
+        }
+
+    def read_defaults(self, node: Node, mistakes: Mistakes) -> None:
+        self.defaults |= values.fields(node, self.schema, mistakes)
+        self.has_default_program = bool(_program_keys(node))
+
+    def read(self, key: Node, node: Node) -> list[Case]:
+        mistakes = Mistakes()
+        with mistakes.collect():
+            values.name(key)
+        settings = _overlay(self.defaults, values.fields(node, self.schema, mistakes))
+        if len(_program_keys(node)) == 2:
+            mistakes.append(Mistake("has both script and command", "Keep one.", node.place))
+        elif not _program_keys(node) and not self.has_default_program:
+            mistakes.append(Mistake("has no script", "Add script: FILE, or command: [...].", node.place))
+        mistakes.raise_any()
+        variants = settings.pop("variants", None) or [(None, {})]
+        return [_case(key, name, _overlay(settings, changes)) for name, changes in variants]
+
+    def _script(self, node: Node) -> Path:
+        script = self.folder / text(node)
+        if not os.path.isfile(script):
+            self._missing(node)
+        if script.suffix not in SCRIPT_SUFFIXES:
+            advice = f"A script ends in {', '.join(SCRIPT_SUFFIXES)}. Start anything else with command."
+            raise bad(f'cannot tell how to run "{node.value}"', advice, node.place)
+        return Path(os.path.normpath(script))
+
+    def _command(self, node: Node) -> tuple[str, ...]:
+        words = each(text)(node)
+        if not words or not words[0] or (isinstance(node.value, str) and " " in node.value):
+            raise bad("command takes a list of words", "Write it like [julia, bug.jl].", node.place)
+        # The cell runs elsewhere, so words that name files beside the index become whole paths.
+        return tuple(str(self.folder / word) if os.path.isfile(self.folder / word) else word for word in words)
+
+    def _files(self, node: Node) -> tuple[Path, ...]:
+        path = self.folder / text(node)
+        pattern = os.path.join(glob.escape(str(self.folder)), text(node))
+        found = [path] if os.path.exists(path) else list(map(Path, glob.glob(pattern, recursive=True)))
+        if not found:
+            self._missing(node)
+        below = (file for each_path in found for file in (each_path, *each_path.rglob("*")))
+        return tuple(sorted(file for file in below if file.is_file() and "__pycache__" not in file.parts))
+
+    def _missing(self, node: Node) -> NoReturn:
+        path = Path(text(node))
+        folder = self.folder / path.parent
+        neighbours = [str(path.parent / name) for name in os.listdir(folder)] if os.path.isdir(folder) else []
+        advice = f"{did_you_mean(str(path), neighbours)} Paths are relative to the index."
+        raise bad(f'no file "{node.value}"', advice.strip(), node.place)
+
+
+def _case(key: Node, variant: str | None, settings: dict[str, Any]) -> Case:
+    program = Program(**{k: settings.pop(k) for k in ("script", "command", "args", "env") if k in settings})
+    control = None
+    if changes := settings.pop("control", None):
+        start = replace(program, script=changes["script"], command=()) if "script" in changes else program
+        env = {**program.env, **changes.get("env", {})}
+        work_around = replace(start, args=changes.get("args", program.args), env=env)
+        control = Control(work_around, changes.get("when", Condition()))
+    settings.pop("report_to", None)
+    return Case(text(key), key.place, program, variant=variant, control=control, **settings)
+
+
+def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """`env` and `tags` merge; the rest is replaced."""
+    if changes.keys() & {"script", "command"}:
+        base = {key: value for key, value in base.items() if key not in ("script", "command")}
+    env = {**base.get("env", {}), **changes.get("env", {})}
+    tags = tuple(dict.fromkeys(base.get("tags", ()) + changes.get("tags", ())))
+    return {**base, **changes, "env": env, "tags": tags}
+
+
+def _program_keys(node: Node) -> set[str]:
+    return values.given(node).keys() & {"script", "command"}
+
+
+def _unread(node: Node) -> Node:
+    return node
+
+
+def _unsupported(node: Node) -> NoReturn:
+    # Passing over these would call a slow kernel ok.
+    raise bad("this release does not judge performance", "Remove metrics, bounds and emits.", node.place)

@@ -1,0 +1,36 @@
+"""Where a project's files are. Imports nothing heavy: pytest and tox load it in every project."""
+
+import os
+from pathlib import Path
+
+CORPUS = "corpus"
+MATRIX_NAMES = ("matrix.yaml", "matrix.yml")
+INDEX_NAMES = ("index.yaml", "index.yml")
+
+
+def find_root(start: Path) -> Path:
+    folders = (start, *start.parents)
+    return next((folder for folder in folders if (folder / CORPUS).is_dir() or matrix_in(folder)), start)
+
+
+def matrix_in(folder: Path) -> Path | None:
+    return next((folder / name for name in MATRIX_NAMES if (folder / name).is_file()), None)
+
+
+def indexes_below(corpus: Path) -> list[Path]:
+    return sorted(Path(folder, name) for folder, _, names in os.walk(corpus) for name in names if name in INDEX_NAMES)
+
+
+def shipped_root() -> Path:
+    """The folder with the corpus and matrix of this package: in the wheel, or an editable checkout."""
+    package = Path(__file__).parents[1]
+    return package / "shipped" if (package / "shipped").is_dir() else package.parents[1]
+
+
+def state_folder(root: Path) -> Path:
+    return root / ".gpuregress"
+
+
+def cache_folder() -> Path:
+    user_cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(os.environ.get("GPUREGRESS_CACHE") or Path(user_cache, "gpuregress")).absolute()

@@ -1,0 +1,52 @@
+"""Warnings: entries that can be read but probably do not say what their author meant."""
+
+from collections.abc import Iterator
+
+from pytest_gpuregress.errors import Mistake, did_you_mean
+from pytest_gpuregress.spec.case import Case, Stage
+from pytest_gpuregress.spec.project import Project
+from pytest_gpuregress.spec.rules import Condition, Outcome, Rule
+
+ALWAYS_NAMED = {"python", "cuda", "driver", "hardware"}
+
+
+def warnings(project: Project) -> list[Mistake]:
+    toolchains = project.matrix.toolchains.values()
+    declared = ALWAYS_NAMED.union(*(toolchain.declared for toolchain in toolchains))
+    found = []
+    for case in project.cases:
+        if toolchains and case.needs and not any(toolchain.takes(case.needs) for toolchain in toolchains):
+            advice = f"{did_you_mean(case.needs[0].name, declared - {case.needs[0].name})} Add one."
+            found.append(_warning(case, None, f"no toolchain has {case.needs[0]}", advice.strip()))
+        found += _case_warnings(case, declared | {need.name for need in case.needs})
+    return list(dict.fromkeys(found))
+
+
+def _case_warnings(case: Case, names: set[str]) -> Iterator[Mistake]:
+    wants_virtual_target = case.stage is not Stage.RUN and not all(chip.is_cpu for chip in case.hardware)
+    if wants_virtual_target and not case.program.python_script:
+        yield _warning(case, None, "only a Python script has virtual targets", "Use stage: run.")
+    if case.control and case.control.program == case.program:
+        yield _warning(case, None, "its control is the case itself", "Give it another script, args or env.")
+    for rule in case.rules:
+        if _is_loose(rule):
+            yield _warning(case, rule, "any error would satisfy this rule", "Add match, regex or raises.")
+        if rule.when.hardware and not any(chip in case.hardware for chip in rule.when.hardware):
+            yield _warning(case, rule, "this rule names none of the case's hardware", "It never applies.")
+        for name in rule.when.ranges.keys() - names:
+            advice = f"{did_you_mean(name, names)} Where it is absent, the rule does not apply.".strip()
+            yield _warning(case, rule, f'neither needs nor the matrix names "{name}"', advice)
+    for earlier, rule in zip(case.expect, case.expect[1:], strict=False):
+        if earlier.when in (Condition(), rule.when):
+            yield _warning(case, rule, "the rule before this one always wins", "Narrow its when.")
+
+
+def _is_loose(rule: Rule) -> bool:
+    takes_errors = not rule.outcome or Outcome.ERROR in rule.outcome
+    names_a_class = rule.raises and not {"Exception", "BaseException"}.intersection(rule.raises)
+    has_text = rule.regex or (rule.match and rule.match.strip().lower() not in ("error", "traceback"))
+    return takes_errors and not (has_text or names_a_class or rule.signal)
+
+
+def _warning(case: Case, rule: Rule | None, cause: str, advice: str) -> Mistake:
+    return Mistake(f"warning: case {case.id}: {cause}", advice, rule.place if rule else case.place)

@@ -1,0 +1,62 @@
+"""PEP 508 requirements, for a case's `needs` and a toolchain's `pip`."""
+
+from dataclasses import dataclass
+
+from packaging.markers import Marker
+from packaging.requirements import InvalidRequirement, Requirement
+
+from pytest_gpuregress.errors import bad
+from pytest_gpuregress.spec.document import Node
+from pytest_gpuregress.spec.values import each, items, text
+from pytest_gpuregress.spec.versions import Range, Versions, common_name
+
+
+@dataclass(frozen=True)
+class Need:
+    name: str
+    range: Range
+    marker: Marker | None = None
+
+    def is_met(self, versions: Versions) -> bool:
+        python = versions.get("python", "")
+        facts = {"python_full_version": python, "python_version": ".".join(python.split(".")[:2])}
+        waived = self.marker is not None and not self.marker.evaluate(facts if python else None)
+        return waived or self.range.covers(versions.get(self.name))
+
+    def __str__(self) -> str:
+        return self.name + self.range.text
+
+
+def needs(node: Node) -> tuple[Need, ...]:
+    return each(_need)(rejoined(node))
+
+
+def requirements(node: Node) -> tuple[Requirement, ...]:
+    return each(_requirement)(rejoined(node))
+
+
+def rejoined(node: Node) -> Node:
+    """YAML splits an unquoted [triton>=3.0,<3.2] at the comma. Put it together again."""
+    whole: list[Node] = []
+    for item in items(node):
+        if whole and isinstance(item.value, str) and item.value.startswith(("<", ">", "=", "!=", "~=")):
+            whole[-1] = Node(f"{text(whole[-1])},{item.value}", whole[-1].place)
+        else:
+            whole.append(item)
+    return Node(whole, node.place)
+
+
+def _need(node: Node) -> Need:
+    requirement = _requirement(node)
+    try:
+        return Need(common_name(requirement.name), Range.parse(str(requirement.specifier)), requirement.marker)
+    except ValueError:
+        raise bad(f'"{node.value}" has no usable version range', place=node.place) from None
+
+
+def _requirement(node: Node) -> Requirement:
+    try:
+        return Requirement(text(node))
+    except InvalidRequirement:
+        advice = "Write one package an item, like [triton>=3.0, numpy==2.1]."
+        raise bad(f'"{node.value}" is not a requirement', advice, node.place) from None

@@ -1,0 +1,156 @@
+"""Rules: how a case is known to fail, and where."""
+
+import re
+import signal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+
+from pytest_gpuregress.errors import Place, bad, unknown
+from pytest_gpuregress.hardware.catalogue import Catalogue, Chip
+from pytest_gpuregress.spec import values
+from pytest_gpuregress.spec.document import Node
+from pytest_gpuregress.spec.values import Parser, each, text
+from pytest_gpuregress.spec.versions import Range, Versions, common_name
+
+
+class Outcome(Enum):
+    PASS = "pass"
+    WRONG = "wrong"
+    ERROR = "error"
+    CRASH = "crash"
+    TIMEOUT = "timeout"
+    OOM = "oom"
+
+
+@dataclass(frozen=True)
+class Condition:
+    hardware: tuple[Chip, ...] | None = None
+    ranges: Mapping[str, tuple[Range, ...]] = field(default_factory=dict)
+
+    def holds(self, chip: Chip, versions: Versions) -> bool:
+        return (self.hardware is None or chip in self.hardware) and all(
+            any(option.covers(versions.get(name)) for option in options) for name, options in self.ranges.items()
+        )
+
+    def __str__(self) -> str:
+        parts = [f"{name} {' or '.join(r.text for r in options)}" for name, options in self.ranges.items()]
+        if self.hardware is not None:
+            parts.append(" or ".join(chip.name for chip in self.hardware))
+        return " and ".join(parts) or "always"
+
+
+@dataclass(frozen=True)
+class Rule:
+    outcome: tuple[Outcome, ...] = ()  # empty: any failure
+    match: str | None = None
+    regex: str | None = None
+    raises: tuple[str, ...] = ()
+    signal: tuple[str, ...] = ()
+    flaky: bool = False
+    when: Condition = Condition()
+    place: Place | None = None
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        """Regular expressions that must all be found."""
+        literal = r"\s+".join(map(re.escape, self.match.split())) if self.match else None
+        return tuple(pattern for pattern in (literal, self.regex) if pattern)
+
+    def __str__(self) -> str:
+        parts = [
+            " or ".join(outcome.value for outcome in self.outcome) or "a failure",
+            self.raises and f"raising {' or '.join(self.raises)}",
+            self.signal and f"by {' or '.join(self.signal)}",
+            self.match and f'with "{" ".join(self.match.split())}"',
+            self.regex and f"with /{self.regex}/",
+            self.flaky and "(flaky)",
+        ]
+        return " ".join(part for part in parts if isinstance(part, str) and part)
+
+
+PASSES = Rule((Outcome.PASS,))
+
+
+def hardware_parser(catalogue: Catalogue) -> Parser[tuple[Chip, ...]]:
+    def parse(node: Node) -> tuple[Chip, ...]:
+        groups = each(lambda item: catalogue.resolve(text(item), item.place))(node)
+        if not groups:
+            raise bad("the list of hardware is empty", "Name a chip, or leave the key out.", node.place)
+        return tuple({chip.name: chip for group in groups for chip in group}.values())
+
+    return parse
+
+
+def condition_parser(catalogue: Catalogue) -> Parser[Condition]:
+    def parse_entry(key: Node, node: Node) -> Condition:
+        if text(key).lower() == "hardware":
+            return Condition(hardware=hardware_parser(catalogue)(node))
+        if node.value is None:
+            advice = 'Write it like {triton: ">=3.1,<3.3"}, with the range in quotes.'
+            raise bad(f'"{key.value}" has no range', advice, key.place)
+        return Condition(ranges={common_name(values.name(key)): _ranges(node)})
+
+    def parse(node: Node) -> Condition:
+        parts = values.named(parse_entry)(node)
+        hardware = next((part.hardware for part in parts if part.hardware), None)
+        return Condition(hardware, {name: r for part in parts for name, r in part.ranges.items()})
+
+    return parse
+
+
+def rule_parser(catalogue: Catalogue) -> Parser[Rule]:
+    read = values.record(
+        {
+            "when": condition_parser(catalogue),
+            "outcome": each(values.one_of("outcome", {outcome.value: outcome for outcome in Outcome})),
+            "match": values.checked(r"(?s).*\S.*", "text to look for", "Paste the message, or leave it out."),
+            "regex": _regex,
+            "raises": each(values.checked(r"[\w.]+", "a class's name", "Put the message in match.")),
+            "signal": each(_signal),
+            "flaky": values.flag,
+        }
+    )
+
+    def parse(node: Node) -> Rule:
+        if node.value is None:
+            raise bad("this rule is empty", "Give it an outcome or a match, or remove it.", node.place)
+        rule = Rule(**read(node), place=node.place)
+        if rule.signal and rule.outcome and Outcome.CRASH not in rule.outcome:
+            raise bad("only a crash has a signal", "Write outcome: crash, or drop signal.", node.place)
+        if rule.raises and rule.outcome == (Outcome.PASS,):
+            raise bad("a pass raises nothing", "Write outcome: error, or drop raises.", node.place)
+        return rule
+
+    return parse
+
+
+def _ranges(node: Node) -> tuple[Range, ...]:
+    options = each(_range)(node)
+    # ["<3.3", ">3.1"] could mean either or both.
+    if not options or (len(options) > 1 and any(sign != "==" for r in options for sign, _ in r.bounds)):
+        raise bad("a list here takes plain versions", 'Write one range, like ">=3.1,<3.3".', node.place)
+    return options
+
+
+def _range(node: Node) -> Range:
+    try:
+        return Range.parse(text(node))
+    except ValueError:
+        advice = 'Write it like "3.2", "<3.2" or ">=3.1,<3.3".'
+        raise bad(f'"{node.value}" is not a version range', advice, node.place) from None
+
+
+def _regex(node: Node) -> str:
+    try:
+        return re.compile(text(node)).pattern
+    except (re.error, OverflowError, RecursionError) as error:
+        raise bad(f"bad regex: {error}", "For literal text, use match.", node.place) from None
+
+
+def _signal(node: Node) -> str:
+    word = text(node).strip().upper()
+    for name, number in signal.Signals.__members__.items():
+        if word in (name, name.removeprefix("SIG"), str(number.value)):
+            return number.name
+    raise unknown("signal", text(node), (number.name for number in signal.Signals), node.place)

@@ -1,0 +1,64 @@
+"""A toolchain: a named environment of pinned packages."""
+
+import re
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from pytest_gpuregress.spec.requirements import Need
+from pytest_gpuregress.spec.versions import common_name
+
+CONDA_SPEC = r"(\w[\w.-]*)\s*(?:==?\s*([\d.]*\d)(?:\.?\*)?(?:=\S+)?|[<>=!~ ].*)?"
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    name: str
+    pip: tuple[Requirement, ...] = ()
+    conda: tuple[str, ...] = ()
+    interpreter: Path | None = None  # an environment that exists already
+    python: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    index: tuple[str, ...] = ()
+    exclude_newer: str | None = None
+    refresh: float | None = None
+
+    @cached_property
+    def declared(self) -> dict[str, tuple[str, ...]]:
+        """The packages asked for, each with the oldest and newest version that its pin allows."""
+        pins: dict[str, tuple[str, ...]] = {}
+        if self.python and self.python[0].isdigit():
+            pins["python"] = _line(self.python)
+        for spec in filter(None, (re.fullmatch(CONDA_SPEC, spec) for spec in self.conda)):
+            pins[common_name(spec[1])] = _line(spec[2]) if spec[2] else ()
+        for requirement in self.pip:
+            version = pinned_version(requirement) or ""
+            exact = (version,) if version else ()
+            pins[common_name(requirement.name)] = _line(version[:-2]) if version.endswith(".*") else exact
+        return pins
+
+    def takes(self, needs: tuple[Need, ...]) -> bool:
+        """Whether a case gets cells here. Known without building anything."""
+        if self.interpreter:
+            return True
+        if not needs or needs[0].name not in self.declared:
+            return False
+        ends = self.declared[needs[0].name]
+        bounds_inside = (str(bound) for _, bound in needs[0].range.bounds if len(ends) == 2)
+        candidates = [*ends, *(bound for bound in bounds_inside if bound.startswith(f"{ends[0]}."))]
+        return not ends or any(map(needs[0].range.covers, candidates))
+
+
+CURRENT = Toolchain("current", interpreter=Path(sys.executable))
+
+
+def pinned_version(requirement: Requirement) -> str | None:
+    return next((clause.version for clause in requirement.specifier if clause.operator == "=="), None)
+
+
+def _line(prefix: str) -> tuple[str, str]:
+    return prefix, f"{prefix}.9999"

@@ -1,0 +1,72 @@
+"""Package names and version ranges, read as a person means them."""
+
+import operator
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+Versions = Mapping[str, str]  # by `common_name`; "" where something is present but has no version
+
+_OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_BUILD_FLAVOURS = re.compile(
+    r"(cupy)-(?:cuda|rocm).*|pytorch-(triton)(?:-rocm)?|(triton)-(?:nightly|rocm)|(nvidia-.*)-cu\d+"
+)
+
+
+def common_name(distribution: str) -> str:
+    """What people call a distribution: cupy-cuda12x is cupy, and pytorch-triton is triton."""
+    name: str = canonicalize_name(distribution)
+    flavour = _BUILD_FLAVOURS.fullmatch(name)
+    return next(filter(None, flavour.groups())) if flavour else name
+
+
+@dataclass(frozen=True)
+class Range:
+    """`3.2`, `==3.2` and `<=3.2` cover all of 3.2.x, with its dev, rc and +git builds."""
+
+    text: str
+    bounds: tuple[tuple[str, Version], ...]
+
+    @classmethod
+    def parse(cls, text: str) -> "Range":
+        """Raises ValueError. An empty text and `*` cover every version."""
+        bounds: list[tuple[str, Version]] = []
+        for clause in [] if text.strip() in ("", "*") else re.split(r",|(?<=[\w*])\s+(?=[<>=!~])", text):
+            parts = re.fullmatch(r"\s*(===|~=|[<>=!]=|[<>=])?\s*(\S+?)(?:\.[*x])?\s*", clause)
+            if not parts:
+                raise ValueError(text)
+            sign, bound = parts[1], Version(parts[2])
+            if sign == "~=":
+                bounds += [(">=", bound), ("==", Version(".".join(map(str, bound.release[:-1]))))]
+            else:
+                bounds.append((sign if sign in _OPERATORS else "==", bound))
+        return cls(text.strip(), tuple(bounds))
+
+    def covers(self, version: str | None) -> bool:
+        if version is None:
+            return False
+        try:
+            return all(_holds(Version(version), sign, bound) for sign, bound in self.bounds)
+        except InvalidVersion:
+            return False
+
+
+def _holds(version: Version, sign: str, bound: Version) -> bool:
+    compare = _OPERATORS[sign]
+    if bound.local:
+        return compare(version, bound)
+    if bound.is_prerelease or bound.is_postrelease:
+        return compare(Version(version.public), bound)
+    digits = len(bound.release)
+    return compare((version.release + (0,) * digits)[:digits], bound.release)

@@ -1,0 +1,1 @@
+"""Build, cache and inspect environments."""

@@ -1,0 +1,74 @@
+"""A toolchain that is ready for use: its interpreter, variables and versions."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import sys
+import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_gpuregress import guest
+from pytest_gpuregress.spec.toolchain import Toolchain
+from pytest_gpuregress.spec.versions import Versions, common_name
+from pytest_gpuregress.toolchains.cache import ensure_built
+from pytest_gpuregress.toolchains.install import Progress
+from pytest_gpuregress.toolchains.processes import Unusable, run_tool
+from pytest_gpuregress.toolchains.variables import inherited_variables
+
+GUEST = Path(guest.__file__).parent
+BOOT = GUEST / "boot.py"
+
+# A program with one of these names belongs to some other environment's package.
+_NEVER_PROGRAMS = {"triton", "jax", "cupy", "loopy", "torch", "cuda", "driver"}
+
+
+@dataclass(frozen=True)
+class Environment:
+    python: Path
+    variables: Mapping[str, str]
+    versions: Versions
+
+    @property
+    def content_hash(self) -> str:
+        return hashlib.sha256(json.dumps(sorted(self.versions.items())).encode()).hexdigest()[:16]
+
+
+def prepare(toolchain: Toolchain, wanted: Iterable[str], progress: Progress, cancel: threading.Event) -> Environment:
+    """Build it if need be. Names in `wanted` that no package has are looked for as programs."""
+    python = toolchain.interpreter or ensure_built(toolchain, progress, cancel) / "bin/python"
+    variables = inherited_variables(python.parent, is_built=not toolchain.interpreter) | dict(toolchain.env)
+    versions = _conda_versions(python.parent.parent)
+    if toolchain.interpreter or python.exists():
+        versions |= _python_versions(python, variables, cancel)
+    else:
+        python = Path(sys.executable)  # a script in Python can still drive a toolchain that has none
+    for name in set(wanted) - versions.keys() - _NEVER_PROGRAMS:
+        if program := shutil.which(name, path=variables["PATH"]):
+            versions[name] = _program_version(program, variables, cancel)
+    return Environment(python, variables, versions)
+
+
+def _conda_versions(prefix: Path) -> dict[str, str]:
+    records = (record.stem.rsplit("-", 2) for record in prefix.glob("conda-meta/*-*-*.json"))
+    return {common_name(name): version for name, version, _build in records}
+
+
+def _python_versions(python: Path, variables: Mapping[str, str], cancel: threading.Event) -> dict[str, str]:
+    output = run_tool([python, BOOT, "versions"], cancel, env=variables, cwd=Path(os.sep))
+    listings = re.findall(r'^\[\["python", .*\]$', output, re.MULTILINE)
+    if not listings:
+        raise Unusable(f"{python} is not a Python interpreter")
+    # Of two with one name, the first on sys.path is the one that gets imported.
+    return {common_name(name): version for name, version in reversed(json.loads(listings[-1]))}
+
+
+def _program_version(program: str, variables: Mapping[str, str], cancel: threading.Event) -> str:
+    try:
+        version = re.search(r"\d+(\.\d+)+", run_tool([program, "--version"], cancel, env=variables))
+    except Unusable:
+        return ""
+    return version[0] if version else ""
