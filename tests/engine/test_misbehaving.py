@@ -1,0 +1,70 @@
+import contextlib
+import os
+import signal
+import time
+from xml.etree import ElementTree
+
+import psutil
+import pytest
+import yaml
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_every_misbehaving_script_gets_its_verdict(project, repository):
+    corpus = repository / "tests/fixtures/misbehaving"
+    project.env["FLAKY_COUNTER"] = str(project.bin / "counter")
+    runner, peak = project.start("gpuregress", "run", "--corpus", corpus, "--junitxml", "junit.xml"), 0
+    while runner.poll() is None:
+        with contextlib.suppress(psutil.Error):
+            peak = max(peak, psutil.Process(runner.pid).memory_info().rss)
+        time.sleep(0.05)
+
+    wanted = {
+        name: case["x-verdict"] for name, case in yaml.safe_load((corpus / "index.yaml").read_text())["cases"].items()
+    }
+    assert {r["case"]: r["verdict"] for r in project.records(*project.run_files())[1:-1]} == wanted
+    assert runner.returncode == 1
+    assert 0 < peak < 200e6
+    assert len(ElementTree.parse(project.root / "junit.xml").findall(".//testcase")) == len(wanted) == 20
+    assert sorted(os.listdir(project.root)) == [".gpuregress", "junit.xml"]
+    assert len(os.listdir(corpus)) == len(wanted) + 1
+    project.assert_nothing_left()
+
+
+@pytest.fixture
+def stuck(project):
+    """A run whose first cell will not end, and whose second has."""
+    stubborn = """
+        import signal, subprocess, time
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)
+        subprocess.Popen(["sleep", "600"], start_new_session=True)
+        time.sleep(600)
+    """
+    project.cases(first=stubborn, quick="", third=stubborn, never="")
+    runner = project.start("gpuregress", "run", "-j", "2")
+    wait_until(lambda: project.stray_processes().count(["sleep", "600"]) == 2)
+    return runner
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_stops_everything_and_keeps_the_results_so_far(project, stuck, number):
+    os.killpg(stuck.pid, number)
+    assert "1 ok, 3 not run." in stuck.communicate(timeout=30)[0]
+    assert stuck.returncode == 2
+    header, result = project.records(*project.run_files())
+    assert (len(header["cells"]), result["case"]) == (4, "quick")
+    project.assert_nothing_left()
+
+
+def test_a_killed_runner_leaves_no_process(project, stuck):
+    stuck.kill()
+    stuck.communicate()
+    wait_until(lambda: not project.stray_processes())
+    assert project.records(*project.run_files())[-1]["case"] == "quick"

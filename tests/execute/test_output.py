@@ -1,0 +1,53 @@
+import pytest
+
+from pytest_gpuregress.execute.output import BATCH, LOG_HEAD, LOG_TAIL, OVERLAP, OutputScanner
+from pytest_gpuregress.spec.rules import Rule
+
+(PATTERN,) = Rule(match="the (known) bug").patterns
+ECHO = '  File "a.py", line 2, in f\n    check("the (known) bug")\nNameError: check\n'
+
+
+def scan(*chunks):
+    scanner = OutputScanner([PATTERN])
+    for chunk in chunks:
+        scanner.feed(chunk.encode())
+    return scanner.finish([])
+
+
+@pytest.mark.parametrize(
+    ("text", "is_seen"),
+    [
+        ("it is the   (known)\r\n  bug", True),
+        ("\x1b[31mthe\x1b[0m (known) bug", True),
+        ('  File "a.py", line 2, in f\n    f()\nRuntimeError: the (known) bug', True),
+        ("a.py:3:4: error: the (known) bug\n    x = 1\n    ^\n", True),
+        ("a.py:3:4: error: the (known) bug\n    ^\n", True),
+        ("CompilationError: at 2:4:\ndef k():\n    x\n    ^\nthe (known) bug", True),
+        (ECHO, False),
+        ('    |   File "a.py", line 2, in f\n    |     g("the (known) bug")\n    | NameError', False),
+        ('  File "a.py", line 2, in f\n    g(\n        "the (known) bug"\n    )\nNameError', False),
+        ("a.py:3: UserWarning: old\n  warn('the (known) bug')\n", False),
+        ("a.py:3:4: error: other\n    x = 1  # the (known) bug\n    ^~~~\n", False),
+        ("CompilationError: at 3:4:\ndef k():\n    # the (known) bug\n    x\n    ^\nother", False),
+        ("a.c:3:4: error: other\n    3 | f(); // the (known) bug\n      | ^\n", False),
+    ],
+)
+def test_match_sees_messages_and_not_quoted_source(text, is_seen):
+    assert (PATTERN in scan(text).found) is is_seen
+
+
+@pytest.mark.parametrize(("text", "is_seen"), [("the\n(known)\nbug\n", True), (ECHO, False)])
+def test_it_does_not_matter_where_a_batch_ends(text, is_seen):
+    filler = "x" * 63 + "\n"
+    for offset in range(len(text)):
+        for held_back in (0, OVERLAP):
+            rest = text[offset:] + filler * (OVERLAP // len(filler) + 1)
+            output = scan(filler * (BATCH // len(filler) + 1) + text[:offset] + rest[:held_back], rest[held_back:])
+            assert (PATTERN in output.found) is is_seen, (offset, held_back)
+
+
+def test_the_log_is_bounded_and_keeps_both_ends():
+    output = scan("first", *["x" * 2**16] * 40, "the (known) bug", *["x" * 2**16] * 40, "last")
+    assert PATTERN in output.found
+    assert (output.log[:5], output.log[-4:]) == ("first", "last")
+    assert len(output.log) < LOG_HEAD + LOG_TAIL + 50

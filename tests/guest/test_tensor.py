@@ -1,0 +1,27 @@
+import ctypes
+
+import pytest
+
+from pytest_gpuregress import kit
+
+
+@pytest.fixture(autouse=True)
+def virtual(monkeypatch):
+    monkeypatch.setenv("GPUREGRESS_VIRTUAL", "1")
+
+
+@pytest.mark.parametrize(
+    ("spelling", "dtype", "itemsize"),
+    [("fp16", "float16", 2), ("torch.int64", "int64", 8), ("bool", "bool", 1), ("float8_e5m2", "float8_e5m2", 1)],
+)
+def test_a_tensor_is_aligned_zeros(spelling, dtype, itemsize):
+    tensor = kit.tensor((2, 3, 4), spelling)
+    assert (tensor.dtype, tensor.element_size(), tensor.stride(), tensor.stride(-2)) == (dtype, itemsize, (12, 4, 1), 4)
+    assert tensor.data_ptr() % 256 == 0
+    assert ctypes.string_at(tensor.data_ptr(), 24 * itemsize) == bytes(24 * itemsize)
+
+
+@pytest.mark.parametrize(("shape", "dtype", "message"), [(4, "flaot32", "unknown dtype"), ((-1,), "int8", "negative")])
+def test_bad_arguments(shape, dtype, message):
+    with pytest.raises(ValueError, match=message):
+        kit.tensor(shape, dtype)

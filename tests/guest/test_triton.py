@@ -1,0 +1,87 @@
+import pytest
+
+pytestmark = pytest.mark.releases
+
+HEAD = """
+import triton
+import triton.language as tl
+from pytest_gpuregress.kit import tensor
+"""
+FILL = """
+@triton.jit
+def fill(out, N: tl.constexpr):
+    tl.store(out + tl.arange(0, N), 1.0)
+"""
+SCRIPTS = {
+    "launch": FILL + "assert fill[(1,)](tensor(8), 8).n_regs > 0",
+    "warmup": FILL + "print(fill.warmup(tensor(8), 8, grid=(1,)).asm['ptx'])",
+    "autotune": "@triton.autotune([triton.Config({'N': 8}), triton.Config({'N': 16})], key=[])"
+    + FILL
+    + "fill[(1,)](tensor(16))",
+    "checked": FILL + "fill[(1,)](tensor(8), 8)\nassert False, 'values differ'",
+    "idle": FILL,
+    "shared": """
+@triton.jit
+def wide(x, N: tl.constexpr, K: tl.constexpr):
+    rows, inner = tl.arange(0, N), tl.arange(0, K)
+    a, b = tl.load(x + rows[:, None] * K + inner), tl.load(x + inner[:, None] * N + rows)
+    tl.store(x + rows[:, None] * N + rows, tl.dot(a, b))
+
+wide[(1,)](tensor((64, 512), "float16"), 64, 512, num_warps=8)
+""",
+    "quoted": """
+@triton.jit
+def bad():
+    tl.static_assert(True, "KNOWN_BUG")
+    tl.arange(0, 3)
+
+bad[(1,)]()
+""",
+}
+KEYS = {
+    "checked": {"kernels": "fill"},
+    "shared": {"hardware": ["l4", "a100"], "expect": {"when": {"hardware": "l4"}, "match": "Hardware limit: 101376"}},
+    "quoted": {"expect": {"match": "KNOWN_BUG"}},
+    "launch": {"hardware": ["a100", "h100", "tpu-v6e"]},
+    "warmup": {"correct": {"outcome": "pass", "match": ".target sm_90a"}},
+}
+COMMON = {"needs": "triton", "hardware": "h100", "stage": "compile"}
+
+
+@pytest.mark.parametrize("toolchain", ["triton-3.1.0", "triton-3.6.0"])
+def test_the_virtual_target(project, toolchain):
+    project.use_real_releases()
+    project.cases(**{name: (HEAD + script, COMMON | KEYS.get(name, {})) for name, script in SCRIPTS.items()})
+    run = project.run("--toolchain", toolchain)
+    results = {f"{each['case']}/{each['hardware']}": each for each in run.results.values()}
+    assert {name: result["verdict"] for name, result in results.items()} == {
+        "launch/a100": "ok",
+        "launch/h100": "ok",
+        "launch/tpu-v6e": "skipped",
+        "warmup/h100": "ok",
+        "autotune/h100": "ok",
+        "checked/h100": "ok",
+        "idle/h100": "broken",
+        "shared/l4": "known",
+        "shared/a100": "ok",
+        "quoted/h100": "changed",
+    }, run.output
+    assert results["launch/a100"]["kernels"] != results["launch/h100"]["kernels"]
+    assert len(results["autotune/h100"]["kernels"]) == 2
+    project.assert_nothing_left()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "triton.compiler.CompiledKernel._init_handles = lambda self: triton.runtime.driver.active.new_question()",
+        "triton.compiler.CompiledKernel._init_handles = lambda self: [][0]",
+        "del triton.runtime.driver",
+    ],
+)
+def test_a_release_that_the_stand_in_does_not_fit_is_broken(project, change):
+    project.use_real_releases()
+    project.write("newer/sitecustomize.py", f"import triton\n{change}")
+    project.cases(launch=(HEAD + SCRIPTS["launch"], COMMON | {"env": {"PYTHONPATH": str(project.root / "newer")}}))
+    result = project.run("--toolchain", "triton-3.6.0").only
+    assert (result["verdict"], "virtual target" in result["reason"]) == ("broken", True), result

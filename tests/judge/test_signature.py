@@ -1,0 +1,71 @@
+"""The outputs are shortened from those of real releases."""
+
+import pytest
+
+from pytest_gpuregress.execute.observation import Observation, Raised
+from pytest_gpuregress.execute.output import OutputScanner
+from pytest_gpuregress.judge.signature import signature_of
+
+PIPELINE = """
+/a/bug.py:12:0: error: Failures have been detected while processing an MLIR pass pipeline
+/a/bug.py:12:0: note: Pipeline failed while executing [`ConvertTritonGPUToLLVM` on 'builtin.module' operation]: x
+"""
+VAGUE = [("RuntimeError", "PassManager::run failed")]
+
+
+@pytest.mark.parametrize(
+    ("output", "ending", "signature"),
+    [
+        ("LLVM ERROR: mma16816 data type not supported\n", "SIGABRT", "LLVM ERROR: mma16816 data type not supported"),
+        (
+            "unimplemented code path\nUNREACHABLE executed at /project/lib/ElementwiseOpToLLVM.cpp:103!\n",
+            "SIGABRT",
+            "UNREACHABLE executed at ElementwiseOpToLLVM.cpp: unimplemented code path",
+        ),
+        (
+            f"python: /project/Scan.cpp:158: void Add(Value): Assertion `n == values.size()' failed.{PIPELINE}",
+            VAGUE,
+            "Assertion `n == values.size()' failed (pass ConvertTritonGPUToLLVM)",
+        ),
+        (
+            "python: /project/WS.cpp:73: void mlir::processCommit(OpBuilder &): Assertion `false' failed.\n",
+            "SIGABRT",
+            "Assertion `false' failed in processCommit",
+        ),
+        (
+            f'loc("/a/bug.py":13:4): error: unsupported scan layout for %167{PIPELINE}',
+            VAGUE,
+            "unsupported scan layout for %* (pass ConvertTritonGPUToLLVM)",
+        ),
+        (
+            "F1225 11:02:03.123456   4711 layout.h:320] Check failed: arr.size() >= rank (1 vs. 2)\n",
+            "SIGABRT",
+            "Check failed: arr.size() >= rank (1 vs. 2)",
+        ),
+        (
+            "",
+            [("PTXASError", "codegen error\nptxas /tmp/tmpldc8dqyi.ptx, line 47; error   : Arguments mismatch")],
+            "PTXASError: Arguments mismatch",
+        ),
+        (
+            "",
+            [("CompilationError", "at 2:13:\ndef kernel():\n    f(48)\n    ^"), ("ValueError", "not a power of 2")],
+            "ValueError: not a power of 2",
+        ),
+        ("a.c:1: error: harmless\n", [("KeyError", "1")], "KeyError: 1"),
+        ("a.c:1: error: harmless\n", [("AssertionError", "")], "AssertionError in innermost"),
+        ("", [("OSError", "no /tmp/x1/k.so at 0x7f3a5c001230, line 7")], "OSError: no k.so at 0x*"),
+        ("an error: not the cause\n", "SIGSEGV", "SIGSEGV"),
+        ("ERROR: LoadError: DomainError: negative\nStacktrace:\n [1] sqrt(x)\n", [], "DomainError: negative"),
+        ("starting\nresults differ\n", [], "exit status 1: results differ"),
+    ],
+)
+def test_the_signature_names_the_cause(output, ending, signature):
+    scanner = OutputScanner([])
+    scanner.feed(output.encode())
+    if isinstance(ending, str):
+        seen = Observation(signal=ending, output=scanner.finish([]))
+    else:
+        raised = tuple(Raised((name,), message, "innermost") for name, message in ending)
+        seen = Observation(exit=1, raised=raised, output=scanner.finish([]))
+    assert signature_of(seen) == signature

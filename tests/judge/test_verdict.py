@@ -1,0 +1,155 @@
+from itertools import chain, repeat
+
+import pytest
+
+from pytest_gpuregress.execute.observation import Kernel, Observation, Output, Raised
+from pytest_gpuregress.judge.expectation import Expectation
+from pytest_gpuregress.judge.verdict import Checks, Evidence, Request, Verdict, decide
+from pytest_gpuregress.spec.rules import Outcome, Rule
+
+
+def raising(name, message="", *, by_script=False, found=(), **more):
+    raised = Raised((f"builtins.{name}", "builtins.Exception"), message, "f", by_script)
+    return Observation(exit=1, raised=(raised,), output=Output(message, frozenset(found)), **more)
+
+
+SEEN = {
+    "pass": Observation(exit=0),
+    "compiled": Observation(exit=0, kernels=(Kernel("k", "0"),)),
+    "bug": raising("RuntimeError", "BUG", found=["BUG"]),
+    "other": raising("TypeError", "something else"),
+    "clear": raising("ValueError", "must be an integer"),
+    "segv": Observation(signal="SIGSEGV"),
+    "killed": Observation(signal="SIGKILL"),
+    "slow": Observation(limit=Outcome.TIMEOUT),
+    "hang": Observation(limit=Outcome.TIMEOUT, alone=True),
+    "exit77": Observation(exit=77),
+    "short": Observation(exit=0, stopped_short=True),
+    "import": raising("ImportError", "no triton", found=["BUG"]),
+    "check": raising("AssertionError", by_script=True, kernels=(Kernel("k", "0"),)),
+    "internal": raising("AssertionError"),
+    "gap": raising("NotImitated", "no such method"),
+    "full": raising("RuntimeError", "CUDA error: out of memory"),
+    "lost": raising("RuntimeError", "no CUDA-capable device is detected"),
+    "disk": raising("OSError", "No space left on device"),
+}
+BUG = Rule(match="BUG")
+EXPECTED = {
+    "correct": Expectation(),
+    "bug": Expectation(known=BUG),
+    "flaky": Expectation(known=Rule(match="BUG", flaky=True)),
+    "any": Expectation(known=Rule()),
+    "hang": Expectation(known=Rule((Outcome.TIMEOUT,))),
+    "wrong": Expectation(known=Rule((Outcome.WRONG,))),
+    "import": Expectation(known=Rule(raises=("ImportError",))),
+    "unclear": Expectation(known=BUG, correct=(Rule(raises=("ValueError", "RuntimeError")),)),
+    "accepted": Expectation(known=Rule((Outcome.PASS,)), correct=(Rule(raises=("ValueError",)),)),
+    "once-bug": Expectation(elsewhere=(BUG,)),
+    "reported": Expectation(known=BUG, observed=False),
+    "virtual": Expectation(virtual=True),
+    "kernel-k": Expectation(virtual=True, kernels=("k",)),
+    "kernels-kj": Expectation(virtual=True, kernels=("k", "j")),
+    "device": Expectation(on_device=True),
+}
+
+
+def judge(expected, attempts, control=None, canary=None, always_control=False):
+    """Feeds the judge what it asks for. The last attempt repeats."""
+    names = attempts.split()
+    supply = (SEEN[name] for name in chain(names, repeat(names[-1])))
+    checks, seen, controls, canary_seen = Checks(bool(control), always_control, bool(canary)), (), (), None
+    while isinstance(step := decide(EXPECTED[expected], Evidence(seen, controls, canary_seen), checks), Request):
+        if step is Request.CONTROL:
+            controls += (SEEN[control],)
+        elif step is Request.CANARY:
+            canary_seen = SEEN[canary]
+        else:
+            seen += (next(supply),)
+    return step, len(seen)
+
+
+@pytest.mark.parametrize(
+    ("expected", "attempts", "verdict", "count"),
+    [
+        ("correct", "pass", "ok", 1),
+        ("bug", "bug", "known", 1),
+        ("bug", "pass", "fixed", 10),
+        ("correct", "other", "regressed", 2),
+        ("bug", "other", "changed", 2),
+        ("bug", "pass pass bug", "flaky", 3),
+        ("bug", "other bug", "flaky", 2),
+        ("bug", "pass " * 9 + "other", "flaky", 10),
+        ("correct", "other pass", "flaky", 10),
+        ("correct", "other pass pass segv", "regressed", 4),
+        ("flaky", "pass " * 59 + "bug", "known", 60),
+        ("flaky", "other other bug", "known", 3),
+        ("flaky", "pass", "fixed", 60),
+        ("flaky", "other", "changed", 10),
+        ("unclear", "bug", "known", 1),
+        ("unclear", "clear", "fixed", 10),
+        ("unclear", "pass", "changed", 2),
+        ("accepted", "pass", "known", 1),
+        ("accepted", "clear", "fixed", 10),
+        ("hang", "slow", "known", 1),
+        ("correct", "slow pass", "ok", 2),
+        ("bug", "slow bug", "known", 2),
+        ("correct", "slow hang", "regressed", 2),
+        ("device", "full pass", "ok", 2),
+        ("wrong", "check", "known", 1),
+        ("wrong", "internal", "changed", 2),
+        ("reported", "pass", "changed", 10),
+        ("bug", "exit77", "skipped", 1),
+        ("any", "killed", "broken", 1),
+        ("any", "disk", "broken", 1),
+        ("bug", "short", "broken", 1),
+        ("bug", "pass pass short", "broken", 3),
+        ("bug", "import", "broken", 1),
+        ("any", "import", "broken", 1),
+        ("import", "import", "known", 1),
+        ("device", "lost", "broken", 1),
+        ("virtual", "compiled", "ok", 1),
+        ("virtual", "pass", "broken", 1),
+        ("virtual", "gap", "broken", 1),
+        ("virtual", "check", "broken", 1),
+        ("kernel-k", "check", "ok", 1),
+        ("kernels-kj", "check", "broken", 1),
+        ("kernels-kj", "compiled", "broken", 1),
+    ],
+)
+def test_verdicts(expected, attempts, verdict, count):
+    decision, attempts_made = judge(expected, attempts)
+    assert (decision.verdict.value, attempts_made) == (verdict, count)
+
+
+@pytest.mark.parametrize(
+    ("expected", "attempts", "control", "verdict"),
+    [
+        ("correct", "other", "pass", "regressed"),
+        ("correct", "other", "segv", "regressed"),
+        ("correct", "other", "exit77", "regressed"),
+        ("correct", "other", "other", "broken"),
+        ("bug", "other", "other", "broken"),
+        ("bug", "bug", "other", "broken"),
+        ("bug", "pass", "other", "fixed"),
+        ("unclear", "clear", "other", "fixed"),
+        ("once-bug", "bug", "other", "regressed"),
+        ("correct", "pass", "other", "ok"),
+    ],
+)
+def test_controls(expected, attempts, control, verdict):
+    assert judge(expected, attempts, control, always_control=True)[0].verdict.value == verdict
+
+
+def test_a_control_waits_for_news():
+    assert judge("bug", "bug", "other")[0].control is None
+    assert judge("bug", "pass", "other")[0].control is not None
+
+
+def test_an_old_signature_is_named():
+    assert "old signature is back" in judge("once-bug", "bug")[0].reason
+    assert "old signature" not in judge("once-bug", "other")[0].reason
+
+
+@pytest.mark.parametrize(("canary", "verdict"), [("compiled", Verdict.REGRESSED), ("other", Verdict.BROKEN)])
+def test_a_failing_virtual_target_is_no_regression(canary, verdict):
+    assert judge("virtual", "other", canary=canary)[0].verdict is verdict

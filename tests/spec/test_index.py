@@ -1,0 +1,166 @@
+import codecs
+from dataclasses import replace
+
+import pytest
+
+from pytest_gpuregress.errors import BadInput
+from pytest_gpuregress.spec.lint import warnings
+from pytest_gpuregress.spec.project import Sources, load_project
+
+CLEAN = """\
+format: 1
+cases:
+  bug:
+    title: Café
+    script: bug.py
+    needs: ["triton>=3.0,<3.10"]
+    hardware: [h100]
+    stage: compile
+    args: ["no"]
+    observed: false
+    expect:
+      - when: {triton: "3.10"}
+        outcome: [crash]
+        signal: SIGABRT
+"""
+
+
+@pytest.fixture
+def read(project):
+    def read(text):
+        project.write("corpus/bug.py", "")
+        project.write("corpus/other.py", "print()")
+        (project.root / "corpus/index.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return load_project(Sources.find(project.root))
+
+    return read
+
+
+def meaning(project):
+    (case,) = project.cases
+    needs = [(need.name, set(need.range.bounds)) for need in case.needs]
+    return replace(case, place=None, needs=needs, expect=[replace(rule, place=None) for rule in case.expect])
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        codecs.BOM_UTF8 + CLEAN.encode(),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace('"', ""),
+        CLEAN.replace("[h100]", "NVIDIA H100 80GB HBM3").replace("[crash]", "Crash"),
+        CLEAN.replace("stage: compile", "Stage: COMPILE").replace("SIGABRT", "6").replace("false", "No"),
+        CLEAN + "    tags:\n    x-owner: [any, {thing: at all}]\n",
+        f"---\n{CLEAN}...\n",
+        "x-base: &base {stage: compile, title: lost}\n" + CLEAN.replace("stage: compile", "<<: *base"),
+    ],
+)
+def test_a_file_as_people_save_it_means_the_same(read, typed):
+    assert meaning(read(typed)) == meaning(read(CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "message"),
+    [
+        ("[crash]", "crashed", 13, 'case bug: unknown outcome "crashed"\n  Did you mean "crash"?'),
+        ("stage:", "stgae:", 8, 'Did you mean "stage"?'),
+        ("[h100]", "[h10]", 7, 'Did you mean "h100"?'),
+        ("bug.py", "bugs.py", 5, 'Did you mean "bug.py"?'),
+        ("SIGABRT", "SIGABORT", 14, 'Did you mean "SIGABRT"?'),
+        ("[crash]", "error", 12, "only a crash has a signal"),
+        ("    script: bug.py\n", "", 3, "has no script"),
+        ("title: Café", "command: [ls]", 3, "both script and command"),
+        ("title: Café", "stage: run", 8, 'duplicate key "stage"\n  It is also on line 4'),
+        ("    title", "\ttitle", 4, "a tab"),
+        ("title: Café", "title: KeyError: 1", 4, "Quote text"),
+        ("title: Café", "timeout: soon", 4, "not a duration"),
+        ("title: Café", "memory: 8", 4, "with a unit"),
+        ("title: Café", "emits: [wgmma]", 4, "does not judge performance"),
+        ('"3.10"}', "!=3.2 }", 12, "Put it in quotes"),
+        ('"3.10"}', '["<3.3", ">3.1"]}', 12, "plain versions"),
+        ('"3.10"}', "newest}", 12, "not a version range"),
+        ("signal: SIGABRT", 'regex: "("', 14, "bad regex"),
+        ("signal: SIGABRT", 'match: " "', 14, "not text to look for"),
+        ("format: 1", "format: 2", 1, "needs a newer pytest-gpuregress"),
+        ("Café", "[" * 50 + "]" * 50, 4, "nested more than"),
+    ],
+)
+def test_a_mistake_says_where_what_and_what_to_do(read, old, new, line, message):
+    with pytest.raises(BadInput) as raised:
+        read(CLEAN.replace(old, new))
+    assert raised.value.mistakes[0].place.line == line
+    assert message in str(raised.value)
+
+
+def test_another_encoding_is_named(read):
+    with pytest.raises(BadInput, match=r"index.yaml:4: this line is not UTF-8"):
+        read(CLEAN.encode("cp1252"))
+
+
+def test_an_alias_bomb_is_refused(read):
+    levels = "".join(f"x-{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(12))
+    with pytest.raises(BadInput, match="aliases expand"):
+        read(f"x-0: &a0 [1]\n{levels}{CLEAN}")
+
+
+def test_an_id_is_unique_across_indexes(project, read):
+    project.write("corpus/more/index.yml", "cases: {bug: {command: [ls]}}")
+    with pytest.raises(BadInput, match='duplicate case id "bug"'):
+        read(CLEAN)
+
+
+def test_env_and_tags_merge_and_the_rest_is_replaced(read):
+    plain, wide = read("""
+defaults: {env: {A: 1, B: 1}, tags: [all], args: [--default], timeout: 5m, script: bug.py}
+cases:
+  bug:
+    env: {B: 2}
+    tags: mine
+    args: [--mine]
+    expect: {match: shared}
+    control: {script: other.py, env: {D: 4}}
+    variants:
+      plain:
+      wide: {args: [--wide], env: {C: 3}, expect: []}
+""").cases
+    assert (plain.name, plain.program.args, plain.tags, plain.timeout) == (
+        "bug[plain]",
+        ("--mine",),
+        ("all", "mine"),
+        300,
+    )
+    assert (len(plain.expect), wide.expect) == (1, ())
+    assert wide.program.env == {"A": "1", "B": "2", "C": "3"}
+    control = wide.control.program
+    assert (control.script.name, control.args, control.env["C"], control.env["D"]) == (
+        "other.py",
+        ("--wide",),
+        "3",
+        "4",
+    )
+
+
+@pytest.mark.parametrize(
+    ("keys", "changes"),
+    [("args: [-x]", True), ("env: {A: b}", True), ("files: other.py", True), ("expect: {match: x}", False)],
+)
+def test_the_hash_covers_what_runs_and_not_the_rules(read, keys, changes):
+    hashes = {read(f"cases: {{bug: {{script: bug.py, {more}}}}}").cases[0].content_hash() for more in ("", keys)}
+    assert (len(hashes) == 2) is changes
+
+
+@pytest.mark.parametrize(
+    ("keys", "warning"),
+    [
+        ("expect: {outcome: error}", "any error would satisfy"),
+        ("expect: {raises: Exception}", "any error would satisfy"),
+        ("needs: triton, expect: {match: x, when: {tritn: '3'}}", 'Did you mean "triton"?'),
+        ("expect: {match: x, when: {hardware: h100}}", "none of the case's hardware"),
+        ("expect: [{match: x}, {match: y}]", "always wins"),
+        ("control: {args: []}", "its control is the case itself"),
+    ],
+)
+def test_warnings(read, keys, warning):
+    (found,) = warnings(read(f"cases: {{bug: {{script: bug.py, {keys}}}}}"))
+    assert warning in str(found)

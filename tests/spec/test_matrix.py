@@ -1,0 +1,45 @@
+import pytest
+
+from pytest_gpuregress.errors import Mistakes
+from pytest_gpuregress.spec.matrix import read_matrix
+
+
+def read(project, text):
+    mistakes = Mistakes()
+    return read_matrix(project.write("matrix.yaml", text), mistakes), mistakes
+
+
+def test_versions_expand_and_stay_text(project):
+    matrix, mistakes = read(project, 'toolchains: {"j-{version}": {versions: [1.6, 1.10], conda: "julia={version}"}}')
+    assert mistakes == []
+    assert [(each.name, each.conda) for each in matrix.default] == [
+        ("j-1.6", ("julia=1.6",)),
+        ("j-1.10", ("julia=1.10",)),
+    ]
+
+
+def test_a_user_adds_a_chip(project):
+    matrix, mistakes = read(project, "hardware: {a10: {vendor: NVIDIA, arch: sm_86, aliases: A10G}}")
+    assert mistakes == []
+    assert matrix.catalogue.model("NVIDIA A10G").arch == "sm_86"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("toolchains: {a: {pipp: [x]}}\ndefault: a", 'Did you mean "pip"?'),
+        ("toolchains: {old: {pip: [x]}}\ndefault: [olde]", 'Did you mean "old"?'),
+        ("toolchains: {a: {pip: ['--index-url x']}}", "not a requirement"),
+        ("toolchains: {a: {conda: ['other::x']}}", "not a conda-forge package"),
+        ("toolchains: {a: {pip: [x], interpreter: python}}", "interpreter cannot go with pip"),
+        ("toolchains: {a: {}}", "holds nothing"),
+        ("toolchains: {current: {pip: [x]}}", "is taken"),
+        ("toolchains: {a: {versions: [1], pip: [x]}}", "do not agree"),
+        ("toolchains: {'a-{version}': {versions: [1, 2], pip: [x]}}", "no setting uses {version}"),
+        ("toolchains: {'a-{version}': {versions: [1, 1], pip: ['x=={version}']}}", '"a-1" is taken'),
+        ("hardware: {a10: {vendor: nvidia, arch: ampere}}", "like sm_86"),
+    ],
+)
+def test_one_mistake_gives_one_message(project, text, message):
+    (mistake,) = read(project, text)[1]
+    assert message in str(mistake)

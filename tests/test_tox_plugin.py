@@ -1,0 +1,38 @@
+import pytest
+
+
+@pytest.fixture
+def tox(project):
+    project.publish("toycc", "3.1", "raise KeyError(1)")
+    project.publish("toycc", "3.6.0")
+    project.write("tox.ini", "[tox]\n[testenv]\ncommands_pre = false")
+    project.write(
+        "matrix.yaml",
+        'toolchains: {"toycc-{version}": {versions: [3.1, 3.6.0], pip: "toycc=={version}", index: index}}',
+    )
+    project.cases(bug=("import toycc", {"needs": "toycc"}))
+    return lambda *arguments, **options: project.call("tox", *arguments, **options)
+
+
+def test_one_environment_for_each_toolchain(tox):
+    assert {"toycc-3.1", "toycc-3.6.0"} <= set(tox("list", cwd="corpus").output.split())
+
+
+def test_an_environment_runs_the_corpus_in_its_toolchain(tox):
+    good, bad = tox("-e", "toycc-3.6.0"), tox("-e", "toycc-3.1")
+    assert (good.status, list(good.results)) == (0, ["bug/toycc-3.6.0/cpu"]), good.output
+    assert (bad.status, bad.only["verdict"]) == (1, "regressed")
+    assert tox("-e", "toycc-3.1", "--", "--fail-on", "none").status == 0
+
+
+def test_a_mistyped_environment_does_not_pass(tox):
+    run = tox("-e", "toycc-3.6")
+    assert (run.status != 0, 'Did you mean "toycc-3.6.0"' in run.output) == (True, True)
+
+
+def test_a_bad_matrix_is_explained_and_a_foreign_one_ignored(project, tox):
+    project.write("matrix.yaml", "toolchains: {a: {pipp: x}}")
+    run = tox("list")
+    assert ("matrix.yaml:1" in run.output, "Traceback" in run.output) == (True, False)
+    project.write("matrix.yaml", "os: [linux]")
+    assert tox("list").status == 0
