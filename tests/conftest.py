@@ -127,7 +127,7 @@ class Project:
 
     def assert_nothing_left(self):
         assert self.stray_processes() == []
-        assert list(self.tmp.iterdir()) == []
+        assert [path for path in self.tmp.iterdir() if not path.name.startswith("pytest-of-")] == []
 
 
 @pytest.fixture

@@ -15,9 +15,6 @@ def fill(out, N: tl.constexpr):
 SCRIPTS = {
     "launch": FILL + "assert fill[(1,)](tensor(8), 8).n_regs > 0",
     "warmup": FILL + "print(fill.warmup(tensor(8), 8, grid=(1,)).asm['ptx'])",
-    "autotune": "@triton.autotune([triton.Config({'N': 8}), triton.Config({'N': 16})], key=[])"
-    + FILL
-    + "fill[(1,)](tensor(16))",
     "checked": FILL + "fill[(1,)](tensor(8), 8)\nassert False, 'values differ'",
     "idle": FILL,
     "shared": """
@@ -59,7 +56,6 @@ def test_the_virtual_target(project, toolchain):
         "launch/h100": "ok",
         "launch/tpu-v6e": "skipped",
         "warmup/h100": "ok",
-        "autotune/h100": "ok",
         "checked/h100": "ok",
         "idle/h100": "broken",
         "shared/l4": "known",
@@ -67,8 +63,15 @@ def test_the_virtual_target(project, toolchain):
         "quoted/h100": "changed",
     }, run.output
     assert results["launch/a100"]["kernels"] != results["launch/h100"]["kernels"]
-    assert len(results["autotune/h100"]["kernels"]) == 2
     project.assert_nothing_left()
+
+
+def test_autotuning_compiles_every_config(project):
+    project.use_real_releases()
+    tuned = "@triton.autotune([triton.Config({'N': 8}), triton.Config({'N': 16})], key=[])" + FILL
+    project.cases(tuned=(f"{HEAD}{tuned}fill[(1,)](tensor(16))", COMMON))
+    result = project.run("--toolchain", "triton-3.6.0").only
+    assert (result["verdict"], len(result["kernels"])) == ("ok", 2)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import tempfile
 import threading
+import traceback
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -85,8 +86,13 @@ class Engine:
             return replace(result, reason=printable(f"toolchain {cell.toolchain.name} is unusable: {environment}"))
         try:
             return self._run(cell, environment, replace(result, case_hash=cell.case.content_hash()))
+        except locks.Cancelled:
+            raise
         except OSError as error:
             return replace(result, reason=printable(str(error)))
+        except Exception as error:
+            reason = printable(f"a bug in gpuregress, please report it: {error!r}")
+            return replace(result, reason=reason, log=printable(traceback.format_exc()))
 
     def _run(self, cell: Cell, environment: Environment, result: Result) -> Result:
         case, versions = cell.case, dict(environment.versions)

@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from pytest_gpuregress.errors import short_path
@@ -22,11 +23,15 @@ class Settings:
     def rerun_command(self, cell: Cell) -> str:
         """To be typed in the folder where this run was started."""
         words = ["gpuregress", "run", cell.case.name, "--toolchain", cell.toolchain.name]
-        words += ["--hardware", cell.chip.name]
+        return shlex.join([*words, "--hardware", cell.chip.name, *self._shared_flags])
+
+    @cached_property
+    def _shared_flags(self) -> list[str]:
+        words = []
         implied = Sources.find(layout.find_root(Path.cwd()))
         if self.sources.corpus != implied.corpus:
             words += ["--corpus", short_path(self.sources.corpus)]
         if self.sources.matrix and self.sources.matrix != implied.matrix:
             words += ["--matrix", short_path(self.sources.matrix)]
         words += ["--on-device"] * self.selection.on_device + ["--controls"] * self.controls
-        return shlex.join(words + ["--isolation", "fresh"] * self.fresh)
+        return words + ["--isolation", "fresh"] * self.fresh

@@ -17,8 +17,8 @@ def start(path: str) -> None:
 
 
 def note(event: str, value: Any = True) -> None:
-    with open(_path, "a", encoding="ascii") as file:
-        file.write(json.dumps([event, value]) + "\n")
+    with open(_path, "ab", buffering=0) as file:
+        file.write(json.dumps([event, value]).encode() + b"\n")
 
 
 def give_up(event: str, reason: str) -> NoReturn:

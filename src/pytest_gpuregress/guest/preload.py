@@ -24,14 +24,17 @@ def preload(modules: list[str], is_virtual: bool) -> str | None:
     except BaseException as error:
         return f"an import raised {type(error).__name__}"
     if "triton" in sys.modules:
-        _hash_triton()
+        _warm_triton()
     if threading.active_count() > 1:
         return "an import started a thread"
     return next((f"an import opened {device}" for device in _open_devices()), None)
 
 
-def _hash_triton() -> None:
-    """Triton hashes its whole compiler before the first kernel, and remembers the result."""
+def _warm_triton() -> None:
+    """A first launch imports more of Triton, and hashes its whole compiler. Both are remembered."""
+    for module in ("triton.compiler.code_generator", "triton.experimental.gluon.nvidia.hopper"):
+        with contextlib.suppress(ImportError):
+            importlib.import_module(module)
     for home in ("triton.runtime.cache", "triton.compiler.compiler"):
         with contextlib.suppress(Exception):  # if it fails here, it fails in the cell too
             sys.modules[home].triton_key()

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import yaml
@@ -21,7 +21,7 @@ class Chip:
     name: str
     vendor: str
     arch: str
-    aliases: Sequence[str] = ()
+    aliases: Sequence[str] = field(default=(), hash=False)
     model: str = ""
     shared_memory: int = 49152
     multiprocessors: int = 1

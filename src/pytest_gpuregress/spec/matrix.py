@@ -129,7 +129,7 @@ def _toolchain(key: Node, node: Node) -> Toolchain:
         "interpreter": _path,
         "python": values.checked(r"\w[\w.+@-]*", "a Python version", "Write it like 3.12."),
         "env": values.environment,
-        "index": each(lambda index: text(index) if "://" in text(index) else str(_path(index))),
+        "index": each(lambda index: text(index) if "://" in text(index) else _path(index).as_uri()),
         "exclude_newer": values.checked(r"\d{4}-\d\d-\d\d(T\S+)?", "a date", "Write it like 2026-01-31."),
         "refresh": values.duration,
     }

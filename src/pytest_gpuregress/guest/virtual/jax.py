@@ -48,7 +48,8 @@ def _lower_for_target(jaxpr: Any, api_name: str, name: str, *args: Any, **option
     compiles = _chip().stage == "compile"
     with _described_devices() if compiles else contextlib.nullcontext():
         platforms = ("tpu",) if _is_tpu() else ("cuda",)
-        lowered = _lower(jaxpr, api_name, name, *args, **{**options, "lowering_platforms": platforms})
+        shardings = [tuple(map(_on_target, side)) if compiles else side for side in args[:2]]
+        lowered = _lower(jaxpr, api_name, name, *shardings, *args[2:], **{**options, "lowering_platforms": platforms})
     if not compiles:
         _note(name, lowered)
     compile_for_target = lowered.compile
@@ -82,6 +83,14 @@ def _host_executable(jaxpr: Any, lower: Callable[[Any], Any]) -> Any:
         return [jax.numpy.zeros(out.shape, out.dtype) for out in jaxpr.out_avals]
 
     return lower(jax.make_jaxpr(zeros)(*jaxpr.in_avals)).compile()
+
+
+def _on_target(sharding: Any) -> Any:
+    """The same layout, in the chip's own memory unless the script asked for the host's."""
+    kind = "pinned_host" if getattr(sharding, "memory_kind", None) == "pinned_host" else None
+    if isinstance(sharding, jax.sharding.SingleDeviceSharding):
+        return jax.sharding.SingleDeviceSharding(_topology()[0], memory_kind=kind)
+    return sharding
 
 
 @contextlib.contextmanager
