@@ -7,6 +7,7 @@ import signal
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,7 @@ class Executor:
     def __init__(self, folder: Path, cancel: threading.Event) -> None:
         self._folder, self._cancel = folder, cancel
         self._servers = ServerPool(folder, cancel)
+        self._cleaner = ThreadPoolExecutor(1)  # so that the next cell need not wait for the disk
 
     def observe(self, attempt: Attempt) -> Observation:
         try:
@@ -66,6 +68,7 @@ class Executor:
 
     def stop(self) -> None:
         self._servers.stop()
+        self._cleaner.shutdown()
 
     @contextlib.contextmanager
     def _scratch(self, attempt: Attempt) -> Iterator[Path]:
@@ -76,7 +79,7 @@ class Executor:
             if attempt.keep_in:
                 (scratch / "launch").unlink(missing_ok=True)
             else:
-                remove_scratch(scratch)
+                self._cleaner.submit(remove_scratch, scratch)
 
     def _observe(self, attempt: Attempt, scratch: Path, recipe: Recipe) -> Observation:
         scanner = OutputScanner(pattern for rule in attempt.cell.case.rules for pattern in rule.patterns)

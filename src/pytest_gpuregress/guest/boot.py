@@ -19,9 +19,13 @@ def main() -> None:
         print_versions()
         return
 
-    from pytest_gpuregress.guest import script, server, wire
+    from pytest_gpuregress.guest import script, server, shutdown, wire
 
-    script.run(server.serve(int(sys.argv[2])) if sys.argv[1] == "serve" else wire.read_launch(sys.argv[2]))
+    if sys.argv[1] == "serve":
+        script.run(server.serve(int(sys.argv[2])))
+        shutdown.exit_early_if_safe()
+    else:
+        script.run(wire.read_launch(sys.argv[2]))
 
 
 if __name__ == "__main__":

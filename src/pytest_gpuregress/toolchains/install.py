@@ -40,7 +40,7 @@ def install(toolchain: Toolchain, prefix: Path, progress: Progress, cancel: thre
             *("--overrides", overrides.relative_to(prefix.parent)),  # uv splits this path at spaces
             *(f"--index={index}" for index in toolchain.index),
             *([f"--exclude-newer={toolchain.exclude_newer}"] if toolchain.exclude_newer else []),
-            *(["--refresh"] if toolchain.refresh else []),
+            *(["--refresh"] if toolchain.refresh and not os.environ.get("UV_OFFLINE") else []),
             *map(str, toolchain.pip),
         )
 
