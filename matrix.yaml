@@ -28,5 +28,8 @@ toolchains:
   julia-{version}:
     versions: ["1.6", "1.7", "1.10"]
     conda: ["julia={version}"]
+  enzyme-{version}:
+    versions: ["0.0.14", "0.0.16"]
+    pip: ["enzyme-ad=={version}"]
 
 default: [triton-3.1.0, triton-3.6.0, jax-0.6.2, loopy-2025.2]
