@@ -25,3 +25,22 @@ def test_a_tensor_is_aligned_zeros(spelling, dtype, itemsize):
 def test_bad_arguments(shape, dtype, message):
     with pytest.raises(ValueError, match=message):
         kit.tensor(shape, dtype)
+
+
+@pytest.mark.parametrize(("name", "itemsize", "is_float"), [("bf16", 2, True), ("uint8", 1, False), ("bool", 1, False)])
+def test_a_dtype_describes_itself(name, itemsize, is_float):
+    dtype = kit.tensor(4, name).dtype
+    assert (dtype.itemsize, dtype.is_floating_point) == (itemsize, is_float)
+
+
+def test_a_tensor_can_be_saved_reset_and_restored():
+    tensor = kit.tensor(4, "int8")
+    ctypes.memmove(tensor.data_ptr(), b"abcd", 4)
+    saved = tensor.clone()
+    assert ctypes.string_at(tensor.zero_().data_ptr(), 4) == bytes(4)
+    assert ctypes.string_at(tensor.copy_(saved).data_ptr(), 4) == b"abcd"
+
+
+def test_a_copy_of_another_size_is_refused():
+    with pytest.raises(ValueError, match=r"cannot copy int8 \(2,\) into int8 \(4,\)"):
+        kit.tensor(4, "int8").copy_(kit.tensor(2, "int8"))

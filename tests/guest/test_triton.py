@@ -17,6 +17,8 @@ SCRIPTS = {
     "warmup": FILL + "print(fill.warmup(tensor(8), 8, grid=(1,)).asm['ptx'])",
     "checked": FILL + "fill[(1,)](tensor(8), 8)\nassert False, 'values differ'",
     "idle": FILL,
+    "clock": FILL + "triton.runtime.driver.active.utils.get_device_properties(0)['sm_clock_rate']",
+    "method": FILL + "tensor(8).cumsum(0)",
     "shared": """
 @triton.jit
 def wide(x, N: tl.constexpr, K: tl.constexpr):
@@ -58,6 +60,8 @@ def test_the_virtual_target(project, toolchain):
         "warmup/h100": "ok",
         "checked/h100": "ok",
         "idle/h100": "broken",
+        "clock/h100": "broken",
+        "method/h100": "broken",
         "shared/l4": "known",
         "shared/a100": "ok",
         "quoted/h100": "changed",
@@ -66,12 +70,70 @@ def test_the_virtual_target(project, toolchain):
     project.assert_nothing_left()
 
 
+TUNED = {
+    "every_config": """
+@triton.autotune([triton.Config({"N": 8}), triton.Config({"N": 16})], [], reset_to_zero=["sums"], restore_value=["x"])
+@triton.jit
+def add(x, sums, N: tl.constexpr):
+    tl.atomic_add(sums + tl.arange(0, N), tl.load(x + tl.arange(0, N)))
+
+add[(1,)](tensor(16), tensor(16))
+""",
+    "first_that_fits": """
+@triton.autotune([triton.Config({"K": 512}, num_warps=8), triton.Config({"K": 32})], key=[])
+@triton.jit
+def wide(x, N: tl.constexpr, K: tl.constexpr):
+    rows, inner = tl.arange(0, N), tl.arange(0, K)
+    a, b = tl.load(x + rows[:, None] * K + inner), tl.load(x + inner[:, None] * N + rows)
+    tl.store(x + rows[:, None] * N + rows, tl.dot(a, b))
+
+wide[(1,)](tensor((64, 512), "float16"), 64)
+assert wide.best_config.kwargs == {"K": 32}
+""",
+}
+
+
 def test_autotuning_compiles_every_config(project):
     project.use_real_releases()
-    tuned = "@triton.autotune([triton.Config({'N': 8}), triton.Config({'N': 16})], key=[])" + FILL
-    project.cases(tuned=(f"{HEAD}{tuned}fill[(1,)](tensor(16))", COMMON))
-    result = project.run("--toolchain", "triton-3.6.0").only
-    assert (result["verdict"], len(result["kernels"])) == ("ok", 2)
+    project.cases(**{name: (HEAD + script, COMMON | {"hardware": "l4"}) for name, script in TUNED.items()})
+    run = project.run("--toolchain", "triton-3.6.0")
+    assert run.verdicts == dict.fromkeys(TUNED, "ok"), run.output
+    assert [len(result["kernels"]) for result in run.results.values()] == [2, 2]
+
+
+MADE_IN_KERNEL = """
+@triton.jit
+def double(x):
+    tiles = tl.make_tensor_descriptor(x, [64, 64], [64, 1], [16, 16])
+    tiles.store([0, 0], tiles.load([0, 0]) * 2)
+"""
+DESCRIPTORS = {
+    "on_host": """
+from triton.tools.tensor_descriptor import TensorDescriptor
+
+@triton.jit
+def double(tiles):
+    tiles.store([0, 0], tiles.load([0, 0]) * 2)
+
+assert "cp.async.bulk.tensor" in double[(1,)](TensorDescriptor.from_tensor(tensor((64, 64)), [16, 16])).asm["ptx"]
+""",
+    "in_kernel": MADE_IN_KERNEL
+    + """
+sizes = []
+triton.set_allocator(lambda size, alignment, stream: sizes.append(size) or tensor(size, "int8"))
+double[(3,)](tensor((64, 64)))
+assert sizes == [3 * 128]
+""",
+    "no_allocator": MADE_IN_KERNEL + "double[(1,)](tensor((64, 64)))",
+}
+
+
+def test_tensor_descriptors(project):
+    project.use_real_releases()
+    keys = {"no_allocator": {"expect": {"raises": "RuntimeError", "match": "no allocator was set"}}}
+    project.cases(**{name: (HEAD + script, COMMON | keys.get(name, {})) for name, script in DESCRIPTORS.items()})
+    run = project.run("--toolchain", "triton-3.6.0")
+    assert run.verdicts == {"on_host": "ok", "in_kernel": "ok", "no_allocator": "known"}, run.output
 
 
 @pytest.mark.parametrize(

@@ -9,22 +9,43 @@ import mmap
 import os
 import re
 from collections.abc import Sequence
+from typing import NoReturn
 
-_DTYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|bfloat(16)|float(8)_e\dm\d\w*")
+from pytest_gpuregress.guest.virtual.target import NotImitated
+
+_DTYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|bfloat16|float8_e\dm\d\w*")
+
+
+class Dtype(str):
+    """A name such as "float16", with what a tensor descriptor asks of a torch dtype."""
+
+    @property
+    def itemsize(self) -> int:
+        bits = re.search(r"\d+", self)
+        return int(bits[0]) // 8 if bits else 1
+
+    @property
+    def is_floating_point(self) -> bool:
+        return "float" in self
 
 
 class Tensor:
     """Has the methods of a contiguous torch tensor that a launch uses."""
 
-    def __init__(self, shape: tuple[int, ...], dtype: str, itemsize: int) -> None:
-        self.shape, self.dtype, self.itemsize = shape, dtype, itemsize
-        size = max(self.numel() * itemsize, 1)
-        if os.environ.get("GPUREGRESS_VIRTUAL") == "1" or os.environ.get("GPUREGRESS_HARDWARE") == "cpu":
+    def __init__(self, shape: tuple[int, ...], dtype: Dtype) -> None:
+        self.shape, self.ndim, self.dtype, self.itemsize = shape, len(shape), dtype, dtype.itemsize
+        self.nbytes = self.numel() * self.itemsize
+        self._on_host = os.environ.get("GPUREGRESS_VIRTUAL") == "1" or os.environ.get("GPUREGRESS_HARDWARE") == "cpu"
+        size = max(self.nbytes, 1)
+        if self._on_host:
             # Aligned like device memory, since Triton specialises on that. Untouched pages cost nothing.
             self._pages = mmap.mmap(-1, size)
             self._pointer = ctypes.addressof(ctypes.c_char.from_buffer(self._pages))
         else:
             self._pointer = _device_zeros(size)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise NotImitated(f"kit.tensor has no {name}")
 
     def data_ptr(self) -> int:
         return self._pointer
@@ -39,18 +60,39 @@ class Tensor:
         strides = tuple(math.prod(self.shape[index + 1 :]) for index in range(len(self.shape)))
         return strides if axis is None else strides[axis]
 
+    # The autotuner's `reset_to_zero` and `restore_value` use these three.
+
+    def zero_(self) -> Tensor:
+        if self._on_host:
+            ctypes.memset(self._pointer, 0, self.nbytes)
+        else:
+            _check(_cuda(), _cuda().cuMemsetD8_v2(ctypes.c_uint64(self._pointer), 0, ctypes.c_size_t(self.nbytes)))
+        return self
+
+    def copy_(self, source: Tensor) -> Tensor:
+        if (source.shape, source.dtype) != (self.shape, self.dtype):
+            raise ValueError(f"cannot copy {source.dtype} {source.shape} into {self.dtype} {self.shape}")
+        if self._on_host:
+            ctypes.memmove(self._pointer, source.data_ptr(), self.nbytes)
+        else:
+            pointers = ctypes.c_uint64(self._pointer), ctypes.c_uint64(source.data_ptr())
+            _check(_cuda(), _cuda().cuMemcpyDtoD_v2(*pointers, ctypes.c_size_t(self.nbytes)))
+        return self
+
+    def clone(self) -> Tensor:
+        return Tensor(self.shape, self.dtype).copy_(self)
+
 
 def tensor(shape: int | Sequence[int], dtype: object = "float32") -> Tensor:
     """Zeros on the cell's GPU, or on the host for a virtual target: `tensor((16, 32), "float16")`."""
     name = str(getattr(dtype, "__name__", dtype)).rpartition(".")[2]
     name = re.sub(r"^bf(?=16)", "bfloat", re.sub(r"^fp(?=\d\d)", "float", name))
-    known = _DTYPE.fullmatch(name)
-    if not known:
+    if not _DTYPE.fullmatch(name):
         raise ValueError(f'unknown dtype "{dtype}": use a name such as float16, bfloat16, int32 or bool')
     sizes = (shape,) if isinstance(shape, int) else tuple(shape)
     if any(size < 0 for size in sizes):
         raise ValueError(f"the shape {sizes} has a negative size")
-    return Tensor(sizes, name, int(next(filter(None, known.groups()), 8)) // 8)
+    return Tensor(sizes, Dtype(name))
 
 
 def _device_zeros(size: int) -> int:

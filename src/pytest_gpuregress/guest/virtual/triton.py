@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import importlib
+import math
 import re
 import subprocess
 import sys
@@ -49,7 +51,27 @@ def _compile_once(launch: Callable[[], object], *_: object, **options: Any) -> f
     return [1.0] * len(quantiles) if len(quantiles) > 1 else 1.0
 
 
+class Properties(dict[str, int]):
+    def __missing__(self, name: str) -> NoReturn:
+        raise target.NotImitated(f"Triton's stand-in device has no {name}")
+
+
+class Launcher:
+    """Runs nothing, but asks the script's allocator for scratch memory as a real launch does."""
+
+    def __init__(self, source: object, metadata: Any) -> None:
+        self.metadata = metadata
+
+    def __call__(self, x: int, y: int, z: int, stream: int, *_: object) -> None:
+        if size := getattr(self.metadata, "global_scratch_size", 0):
+            allocator = sys.modules["triton.runtime._allocation"]._allocator
+            allocate = allocator if callable(allocator) else allocator.get()  # later, a context variable
+            allocate(math.prod((x, y, z, self.metadata.num_ctas, size)), self.metadata.global_scratch_align, stream)
+
+
 class Driver:
+    launcher_cls = Launcher
+
     def __init__(self) -> None:
         self.utils = self
 
@@ -66,24 +88,26 @@ class Driver:
         return GPUTarget("cuda", _chip().capability, WARP_SIZE)
 
     def get_active_torch_device(self) -> Any:
-        return sys.modules["torch"].device("cuda", 0)
+        return importlib.import_module("torch").device("cuda", 0)
+
+    def get_device_interface(self) -> Any:
+        return importlib.import_module("torch").cuda
 
     def get_benchmarker(self) -> Callable[..., object]:
         return _compile_once
 
-    def get_device_properties(self, device: object) -> dict[str, int]:
-        return {
-            "max_shared_mem": _chip().shared_memory,
-            "max_num_regs": REGISTERS_PER_BLOCK,
-            "warpSize": WARP_SIZE,
-            "multiprocessor_count": _chip().multiprocessors,
-        }
+    def get_device_properties(self, device: object) -> Properties:
+        return Properties(
+            max_shared_mem=_chip().shared_memory,
+            max_num_regs=REGISTERS_PER_BLOCK,
+            warpSize=WARP_SIZE,
+            multiprocessor_count=_chip().multiprocessors,
+        )
 
-    def launcher_cls(self, *_: object) -> Callable[..., None]:
-        return lambda *_: None
+    def _do_nothing(self, *_: object) -> None:
+        """Only a kernel that runs would notice."""
 
-    def unload_module(self, module: object) -> None:
-        pass
+    unload_module = set_printf_fifo_size = fill_1d_tma_descriptor = fill_2d_tma_descriptor = _do_nothing
 
     def load_binary(self, name: str, cubin: bytes, *_: object) -> tuple[int, ...]:
         registers, stack_bytes = _resource_usage(cubin)
