@@ -492,3 +492,15 @@ cases:
       - outcome: wrong
         match: "wrong running sums: [0.0, 0.0, 0.0]"
     control: {args: [--unroll]}
+
+  triton-6691-sum-beside-pipelined-dot:
+    title: A tile that is summed and also feeds a pipelined dot gives a wrong matrix product
+    issue: https://github.com/triton-lang/triton/issues/6691
+    script: sum_beside_pipelined_dot.py
+    tags: [wrong-result, dot, pipelining]
+    <<: *on-h100
+    expect:
+      - outcome: wrong
+        match: wrong matrix product
+        flaky: true  # one launch of one program can pass, though this script failed 20 times in 20
+    control: {args: [--one-stage]}

@@ -59,6 +59,7 @@ start.record()
 with torch.cuda.device(x.device):
     doubled(x)
 end.record()
+end.synchronize()
 print(1 / start.elapsed_time(end))
 torch.cuda.empty_cache()
 """,
