@@ -1,0 +1,67 @@
+"""Makes JAX's CPU device answer as the target would."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import jax
+from jax._src.export import _export
+
+from pytest_gpuregress.guest.virtual import target
+
+_asked_for: set[str] = set()
+
+
+def chip() -> target.Target:
+    return target.current("jax", "google", "nvidia")
+
+
+def platform() -> str:
+    """The target's name in JAX's lowering rules."""
+    return "tpu" if chip().vendor == "google" else "cuda"
+
+
+def script_names_cpu() -> bool:
+    return "cpu" in _asked_for
+
+
+def install() -> None:
+    true_platform = jax.Device.platform
+
+    def device_platform(device: Any) -> Any:
+        asker = sys._getframe(1).f_globals.get("__name__", "")
+        runs_the_host = asker.startswith(("jax._src", "jaxlib")) and "pallas" not in asker
+        return true_platform.__get__(device) if runs_the_host else jax.default_backend()
+
+    jax.default_backend = lambda: "tpu" if platform() == "tpu" else "gpu"
+    _export.default_export_platform = platform
+    jax.Device.platform = property(device_platform)
+    jax.Device.device_kind = property(lambda _: chip().model or chip().name)
+    _add("tpu", "num_cores", lambda _: 2 if chip().arch in ("v4", "v5p") else 1)
+    _add("tpu", "coords", lambda device: [device.id % 2, device.id // 2, 0])
+    _add("tpu", "core_on_chip", lambda _: 0)
+    _add("cuda", "compute_capability", lambda _: f"{chip().capability / 10}")
+    _add("cuda", "core_count", lambda _: chip().multiprocessors)
+    _add("cuda", "shared_memory_per_block_optin", lambda _: chip().shared_memory)
+    for name in ("devices", "local_devices", "device_count", "local_device_count"):
+        setattr(jax, name, _with_target_as_default(getattr(jax, name)))
+
+
+def _add(owner: str, name: str, value: Callable[[Any], object]) -> None:
+    def read(device: Any) -> object:
+        if platform() != owner:
+            raise AttributeError(name)
+        return value(device)
+
+    setattr(jax.Device, name, property(read))
+
+
+def _with_target_as_default(function: Callable[..., Any]) -> Callable[..., Any]:
+    def on_host(value: object) -> object:
+        if isinstance(value, str):
+            _asked_for.add(value)
+        return None if value in (platform(), jax.default_backend()) else value
+
+    return lambda *args, **kwargs: function(*map(on_host, args), **{k: on_host(v) for k, v in kwargs.items()})
