@@ -1,17 +1,368 @@
 format: 1
 defaults:
-  needs: [jax>=0.4.38]
+  needs: [jax>=0.4.38, libtpu]
   hardware: [tpu-v6e]
+  stage: compile
   tags: [jax]
 cases:
+  # Pallas on a TPU
+
+  jax-19291-rank-one-iota:
+    title: jnp.indices makes a 1-D iota, which Mosaic does not compile
+    issue: https://github.com/jax-ml/jax/issues/19291
+    script: rank_one_iota.py
+    tags: [pallas]
+    expect:
+      - when: {jax: "<0.6"}
+        outcome: error
+        match: iota rank below 2D unsupported
+    control: {args: [--broadcasted-iota]}
+
+  jax-21408-bf16-highest-precision:
+    title: A bfloat16 matmul at the highest precision ends in an internal error of Mosaic
+    issue: https://github.com/jax-ml/jax/issues/21408
+    script: bf16_highest_precision.py
+    tags: [pallas, dot, unclear-error]
+    expect:
+      - outcome: error
+        match: "Mosaic failed to compile TPU kernel: Bad lhs type"
+    correct:
+      - outcome: pass
+      # No release has such a message yet.
+      - {outcome: error, raises: [TypeError, ValueError, NotImplementedError], regex: "(?i)precision"}
+    control: {args: [--default-precision]}
+
+  jax-22204-int8-vector-widening:
+    title: Widening a short 1-D int8 block needs a change of tiling that Mosaic lacks
+    issue: https://github.com/jax-ml/jax/issues/22204
+    script: int8_vector_widening.py
+    tags: [pallas, layout]
+    expect:
+      # The report has the older words, "layout change".
+      - when: {jax: "<=0.6"}
+        outcome: error
+        match: Unsupported tiling change for 'vector<8xi8>'
+    control: {args: [--whole-tile]}
+
+  jax-25230-index-arrays:
+    title: Indexing a ref with two arrays blames a Triton primitive that the kernel never used
+    issue: https://github.com/jax-ml/jax/issues/25230
+    script: index_arrays.py
+    tags: [pallas, gather, unclear-error]
+    expect:
+      - outcome: error
+        match: "`broadcast_to` is a Triton-specific primitive"
+    correct:
+      - outcome: pass
+      # Pallas has this message, but no release reaches it from here.
+      - {outcome: error, match: Cannot do int indexing on TPU}
+    control: {args: [--slices]}
+
   jax-26034-smem-float-index:
     title: A float index into SMEM ends in an internal verification error
     issue: https://github.com/jax-ml/jax/issues/26034
     script: smem_float_index.py
     tags: [pallas, unclear-error]
+    needs: [jax>=0.4.38]
     stage: lower
     expect:
       - outcome: error
         match: "'arith.index_cast' op operand #0 must be signless"
+    # No release has such a message yet.
     correct: {outcome: error, raises: [TypeError, ValueError, IndexError], regex: "(?i)integer"}
     control: {args: [--integer-index]}
+
+  jax-29002-bf16-leading-index:
+    title: Indexing the leading axis of a loaded block compiles for float32 but not for bfloat16
+    issue: https://github.com/jax-ml/jax/issues/29002
+    script: bf16_leading_index.py
+    tags: [pallas]
+    expect:
+      - when: {jax: "<=0.6"}
+        outcome: error
+        match: Only 32-bit types supported
+    control: {args: [--index-the-ref]}
+
+  jax-29278-int8-transpose:
+    title: Mosaic cannot transpose an int8 block
+    issue: https://github.com/jax-ml/jax/issues/29278
+    script: int8_transpose.py
+    tags: [pallas]
+    hardware: [tpu-v5e, tpu-v5p, tpu-v6e]
+    expect:
+      - when: {jax: "<0.6"}
+        outcome: error
+        match: Unsupported type in transpose
+    control: {args: [--via-int32]}
+
+  jax-29698-batch-of-one-dot:
+    title: A batched dot_general with a batch of one is mistaken for a matrix-vector product
+    issue: https://github.com/jax-ml/jax/issues/29698
+    script: batch_of_one_dot.py
+    tags: [pallas, dot]
+    needs: [jax>=0.6.2, libtpu]  # 0.4.38 has no batched dot in TPU kernels
+    expect:
+      - when: {jax: "0.6"}
+        outcome: error
+        match: Incompatible shapes for broadcasting
+    control: {args: [--batch-of-two]}
+
+  jax-30104-bf16-compare:
+    title: Two bfloat16 blocks cannot be compared on TPUs before v6e
+    issue: https://github.com/jax-ml/jax/issues/30104
+    script: bf16_compare.py
+    tags: [pallas]
+    hardware: [tpu-v5e, tpu-v5p, tpu-v6e]
+    expect:
+      # These releases stop at another fault first, on every chip.
+      - when: {jax: "<=0.6"}
+        outcome: error
+        match: Elementwise op has no vector operands but returns a vector
+      - when: {jax: "<=0.8", hardware: [tpu-v5e, tpu-v5p]}
+        outcome: error
+        match: Target does not support this comparison
+    control: {args: [--via-fp32]}
+
+  # The report's own error was on a v3. This is the one that a maintainer met with its kernel.
+  jax-30391-bf16-rsqrt:
+    title: The rsqrt of a bfloat16 block aborts the compiler on TPUs before v6e
+    issue: https://github.com/jax-ml/jax/issues/30391
+    script: bf16_rsqrt.py
+    tags: [pallas, abort]
+    hardware: [tpu-v5e, tpu-v5p, tpu-v6e]
+    expect:
+      - when: {jax: "<0.6"}
+        outcome: error
+        match: failed to legalize operation 'math.rsqrt'
+      - when: {jax: "<=0.8", hardware: [tpu-v5e, tpu-v5p]}
+        outcome: crash
+        match: "Operation not supported: kVectorRsqrtBf16AndPop"
+    control: {args: [--via-fp32]}
+
+  jax-34674-bf16-sigmoid:
+    title: The sigmoid of a bfloat16 block ends in an internal verification error
+    issue: https://github.com/jax-ml/jax/pull/34674
+    script: bf16_sigmoid.py
+    tags: [pallas]
+    hardware: [tpu-v5e, tpu-v6e]
+    expect:
+      - when: {jax: "<=0.8"}
+        outcome: error
+        match: "'vector.broadcast' op failed to verify that source operand and result have same element type"
+    control: {args: [--via-fp32]}
+
+  jax-36770-aligned-1d-slice:
+    title: A slice of a 1-D ref at a multiple of 128 is refused as not provably aligned
+    issue: https://github.com/jax-ml/jax/issues/36770
+    script: aligned_1d_slice.py
+    tags: [pallas, layout]
+    expect:
+      - when: {jax: "<0.10.2"}
+        outcome: error
+        match: cannot statically prove that index in dimension 0 is a multiple of 512
+    control: {args: [--two-dimensions]}
+
+  jax-36970-chained-sums:
+    title: Two sums in a row ask Mosaic for an invalid relayout
+    issue: https://github.com/jax-ml/jax/issues/36970
+    script: chained_sums.py
+    tags: [pallas, layout]
+    expect:
+      - when: {jax: "<0.6"}
+        outcome: error
+        match: "Not implemented at location: loc(unknown)"
+      - when: {jax: "0.6"}
+        outcome: error
+        match: non-natural topology with replication
+      - when: {jax: "<0.10.2"}
+        outcome: error
+        match: "Invalid relayout: Non-singleton logical dimension is replicated in destination"
+    control: {args: [--keepdims]}
+
+  jax-37006-narrow-take-along-axis:
+    title: take_along_axis with one index per row does not compile
+    issue: https://github.com/jax-ml/jax/issues/37006
+    script: narrow_take_along_axis.py
+    tags: [pallas, gather, assertion]
+    expect:
+      - when: {jax: "<0.6"}
+        outcome: error
+        match: "Unimplemented primitive in Pallas TPU lowering: gather"
+      - when: {jax: "<0.10.2"}
+        raises: AssertionError
+        match: in _gather_lowering_rule
+      # Later than the report: it lowers, and Mosaic refuses rows wider than a register.
+      - outcome: error
+        match: Multiple source vregs along gather dimension
+    control: {args: [--one-hot]}
+
+  jax-37370-mask-new-axis:
+    title: Adding a trailing axis to a boolean mask, which 0.4.38 compiled, is an unsupported shape cast
+    issue: https://github.com/jax-ml/jax/issues/37370
+    script: mask_new_axis.py
+    tags: [pallas, layout]
+    hardware: [tpu-v5e, tpu-v6e]
+    expect:
+      - when: {jax: "0.6"}
+        outcome: error
+        match: Insertion of minor dim that is not a no-op only supported for 32-bit types
+      - when: {jax: ">=0.7"}
+        outcome: error
+        match: "infer-vector-layout: unsupported shape cast"
+    control: {args: [--cast-first]}
+
+  jax-39366-rank-one-gather:
+    title: A gather from a 1-D block, once refused clearly, aborts Mosaic's layout inference
+    issue: https://github.com/jax-ml/jax/issues/39366
+    script: rank_one_gather.py
+    tags: [pallas, gather, abort]
+    needs: [jax>=0.6.2, libtpu]  # 0.4.38 has no gather in TPU kernels
+    expect:
+      - when: {jax: ">=0.10"}
+        outcome: crash
+        match: "Check failed: arr.size() >= layout_rank(implicit_dim)"
+    correct:
+      - outcome: pass
+      - {outcome: error, raises: NotImplementedError, match: Only 2D gather is supported}
+    control: {args: [--two-dimensions]}
+
+  jax-39840-sparsecore-scatter-add:
+    title: A scatter-add on the SparseCore segfaults Mosaic's layout inference
+    issue: https://github.com/jax-ml/jax/issues/39840
+    script: sparsecore_scatter_add.py
+    tags: [pallas, sparsecore, segfault]
+    needs: [jax>=0.10.2, libtpu]
+    expect:
+      # libtpu prints nothing here, so the report's InferVectorLayoutPass cannot be matched.
+      - {outcome: crash, signal: SIGSEGV}
+    control: {args: [--no-layout-passes]}
+
+  # Pallas on a GPU
+
+  jax-21618-gpu-batched-dot:
+    title: A batched matmul inside one program trips a bare assertion in the lowering to Triton
+    issue: https://github.com/jax-ml/jax/issues/21618
+    script: gpu_batched_dot.py
+    tags: [pallas, dot, assertion]
+    needs: [jax>=0.4.38]
+    hardware: [a100, h100]
+    stage: lower
+    expect:
+      - when: {jax: "<0.6"}
+        raises: LoweringError
+        match: "Exception while lowering eqn: a:f32[2,32,32] = dot_general"
+      - raises: AssertionError
+        match: in _dot_general_lowering
+    control: {args: [--unrolled]}
+
+  jax-26013-gpu-vector-dot:
+    title: The dot product of two vectors ends in an unpacking error in the lowering to Triton
+    issue: https://github.com/jax-ml/jax/issues/26013
+    script: gpu_vector_dot.py
+    tags: [pallas, dot, unclear-error]
+    needs: [jax>=0.4.38]
+    hardware: [a100, h100]
+    stage: lower
+    expect:
+      - when: {jax: "<0.6"}
+        outcome: error
+        match: not enough values to unpack (expected 2, got 1)
+    correct:
+      - outcome: pass
+      - {outcome: error, raises: ValueError, match: a and b must be 2D}
+    control: {args: [--multiply-and-sum]}
+
+  jax-39997-mosaic-gpu-rank-three:
+    title: Mosaic GPU cannot sum over the middle axis of a 3-D tile
+    issue: https://github.com/jax-ml/jax/issues/39997
+    script: mosaic_gpu_rank_three.py
+    tags: [pallas, mosaic-gpu, layout]
+    needs: [jax>=0.10.2]
+    hardware: [h100]
+    stage: lower
+    expect:
+      - when: {jax: "<0.11.2"}
+        outcome: error
+        match: Failed to infer a possible set of layouts
+      # The report is closed and layouts are now inferred, but the next step fails.
+      - outcome: error
+        match: scratch must be provided when cross-warp reduction is required
+    control: {args: [--plane-by-plane], when: {jax: ">=0.11.2"}}
+
+  # XLA on a TPU
+
+  # Reported through PyTorch/XLA, which uses the same compiler.
+  jax-6707-int64-dot:
+    title: The TPU compiler's emulation of 64-bit types has no integer dot product
+    issue: https://github.com/pytorch/xla/pull/6707
+    script: int64_dot.py
+    tags: [xla, dot, x64]
+    expect:
+      - outcome: error
+        regex: 'this rewriting is not implemented: \S+ = s64\[\] dot\('
+    control: {args: [--multiply-and-sum]}
+
+  jax-21108-f64-nextafter:
+    title: nextafter of float64 values fails inside the TPU compiler's emulation of 64-bit types
+    issue: https://github.com/jax-ml/jax/pull/21108
+    script: f64_nextafter.py
+    tags: [xla, x64]
+    expect:
+      - when: {jax: "<=0.8"}
+        outcome: error
+        regex: 'this rewriting is not implemented: \S+ = s64\[4\]\S* bitcast-convert\('
+      # Later than the report: the rewriting goes through, and its result is invalid.
+      - outcome: error
+        match: "Binary op and with different element types: s32[4] and u32[4]"
+    control: {args: [--float32]}
+
+  jax-28315-large-svd:
+    title: Compiling the SVD of a 4096 by 4096 matrix takes minutes
+    issue: https://github.com/jax-ml/jax/issues/28315
+    script: large_svd.py
+    tags: [xla, hang]
+    needs: [jax>=0.8.3, libtpu]  # 0.4.38 is slow too, but each cell costs its whole timeout
+    timeout: 15s
+    expect:
+      - outcome: timeout
+
+  jax-40581-mixed-dot-int-accumulator:
+    title: An int8 by bfloat16 matmul that accumulates in int32 aborts the TPU compiler
+    issue: https://github.com/jax-ml/jax/issues/40581
+    script: mixed_dot_int_accumulator.py
+    tags: [xla, dot, abort]
+    hardware: [tpu-v5e, tpu-v5p, tpu-v6e]
+    expect:
+      - when: {jax: ">=0.10"}
+        outcome: crash
+        match: "Check failed: shift_amount >= 0"
+    control: {args: [--cast-first]}
+
+  # XLA on a real GPU
+
+  # Reported on a CPU, in a pass that every back end shares.
+  jax-40849-nested-dynamic-slice:
+    title: Two nested dynamic slices are merged into one that reads the wrong elements
+    issue: https://github.com/jax-ml/jax/issues/40849
+    script: nested_dynamic_slice.py
+    tags: [xla, wrong-result]
+    needs: [jax, jaxlib>=0.11.2]
+    hardware: [h100]
+    stage: run
+    expect:
+      - outcome: wrong
+        match: the slice is from the wrong place
+    control: {args: [--barrier]}
+
+  jax-49120-unclamped-update:
+    title: dynamic_update_slice at a constant start that is out of range writes to the wrong place
+    issue: https://github.com/openxla/xla/issues/49120
+    script: unclamped_update.py
+    tags: [xla, wrong-result]
+    needs: [jax, jaxlib>=0.11.2]
+    hardware: [h100]
+    stage: run
+    expect:
+      - outcome: wrong
+        match: the update is in the wrong place
+    control: {args: [--clamp-first]}
