@@ -24,6 +24,11 @@ toolchains:
   cupy-{version}:
     versions: ["13.6.0", "14.3.0"]
     pip: ["cupy-cuda12x=={version}", nvidia-cuda-nvrtc-cu12==12.9.*, nvidia-cuda-runtime-cu12==12.9.*]
+  cupy-14.3.0-nvrtc{version}:
+    versions: ["12.4"]
+    pip: [cupy-cuda12x==14.3.0, "nvidia-cuda-nvrtc-cu12=={version}.*", "nvidia-cuda-runtime-cu12=={version}.*"]
+  cupy-14.3.0-headers12.4:
+    pip: [cupy-cuda12x==14.3.0, nvidia-cuda-nvrtc-cu12==12.9.*, nvidia-cuda-runtime-cu12==12.4.*]
 
   julia-{version}:
     versions: ["1.6", "1.7", "1.10"]

@@ -12,3 +12,46 @@ cases:
       - {outcome: error, raises: KeyError, match: "KeyError: 1"}
     correct: {outcome: error, raises: LoopyError}
     control: {args: [--input-only]}
+
+  loopy-421-tail-slab-group-axis:
+    title: Code generation fails when a full-tile loop and its remainder share a group axis
+    issue: https://github.com/inducer/loopy/issues/421
+    script: tail_slab_group_axis.py
+    env: {PYTHONHASHSEED: "0"}  # the report has a second failure under other seeds
+    expect:
+      - {raises: LoopyError, match: implemented and desired domain}
+    control: {args: [--sequential]}
+
+  loopy-659-cuda-atan2:
+    title: atan2 cannot be used with the CUDA target
+    issue: https://github.com/inducer/loopy/issues/659
+    script: cuda_atan2.py
+    expect:
+      - {raises: LoopyError, match: No type inference information present for the function atan2}
+    control: {args: [--atan]}
+
+  loopy-859-duplicate-outer-iname:
+    title: duplicate_inames misses statements that sit in a loop without using its index
+    issue: https://github.com/inducer/loopy/issues/859
+    script: duplicate_outer_iname.py
+    tags: [wrong-result]
+    expect:
+      - {when: {loopy: "<2025.1"}, outcome: wrong, match: a statement stayed in the old loop}
+    control: {args: [--use-the-index]}
+
+  loopy-861-shared-base-storage:
+    title: Pointers into one shared-memory buffer are themselves declared __shared__
+    issue: https://github.com/inducer/loopy/pull/861
+    script: shared_base_storage.py
+    tags: [bad-code]
+    expect:
+      - {when: {loopy: "<2025.1"}, outcome: wrong, match: pointer alias is qualified __shared__}
+    control: {args: [--separate-storage]}
+
+  loopy-999-uint64-floor-division:
+    title: Floor division of a uint64 is inferred to be a float
+    issue: https://github.com/inducer/loopy/issues/999
+    script: uint64_floor_division.py
+    expect:
+      - {raises: LoopyError, match: Non-integral array indices}
+    control: {args: [--signed]}

@@ -24,6 +24,7 @@ def scan(*chunks):
         ("a.py:3:4: error: the (known) bug\n    ^\n", True),
         ("CompilationError: at 2:4:\ndef k():\n    x\n    ^\nthe (known) bug", True),
         (ECHO, False),
+        ("TypeError: other\n\n  def k(x):\n>     x[0] = 1\n      # the (known) bug\n", False),
         ('    |   File "a.py", line 2, in f\n    |     g("the (known) bug")\n    | NameError', False),
         ('  File "a.py", line 2, in f\n    g(\n        "the (known) bug"\n    )\nNameError', False),
         ("a.py:3: UserWarning: old\n  warn('the (known) bug')\n", False),

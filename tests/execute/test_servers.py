@@ -39,6 +39,13 @@ def test_settings_made_before_the_import_are_seen(project, imports):
     assert {(each["verdict"], each["attempts"]) for each in project.run().results.values()} == {("ok", 1)}
 
 
+def test_a_file_that_hides_a_module_does_so_in_every_cell(project, imports):
+    project.write("site/loopy.py", "import colorsys")
+    project.write("corpus/colorsys.py", "HIDDEN = True")
+    project.cases(case="import loopy; assert loopy.colorsys.HIDDEN")
+    assert project.run().only["verdict"] == "ok"
+
+
 def test_news_is_confirmed_in_fresh_interpreters(project, imports):
     project.write("site/loopy.py", COUNTING)
     project.cases(fixed=("import loopy", {"expect": {"match": "BUG"}}))

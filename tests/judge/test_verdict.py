@@ -16,6 +16,7 @@ def raising(name, message="", *, by_script=False, found=(), **more):
 SEEN = {
     "pass": Observation(exit=0),
     "compiled": Observation(exit=0, kernels=(Kernel("k", "0"),)),
+    "swallowed": Observation(exit=0, output=Output("BUG", frozenset(["BUG"]))),
     "bug": raising("RuntimeError", "BUG", found=["BUG"]),
     "other": raising("TypeError", "something else"),
     "clear": raising("ValueError", "must be an integer"),
@@ -143,6 +144,11 @@ def test_controls(expected, attempts, control, verdict):
 def test_a_control_waits_for_news():
     assert judge("bug", "bug", "other")[0].control is None
     assert judge("bug", "pass", "other")[0].control is not None
+
+
+def test_a_fix_that_still_prints_the_message_says_so():
+    assert "still prints" in judge("bug", "swallowed")[0].reason
+    assert "still prints" not in judge("bug", "pass")[0].reason
 
 
 def test_an_old_signature_is_named():

@@ -15,6 +15,7 @@ _ECHOES = [
         ("Warning: ", r"^\S.*:\d+: \w*Warning: .*\n(?P<source>  .*)"),
         ("^", rf"\bat \d+:\d+:\s?(?P<source>(?:.*\n){{1,12}}?{_CARETS})"),  # Triton's front end
         ("^", rf"^(?P<source>(?!.*\b(?:error|note|warning): (?!.*[\"'][,)])).*\n{_CARETS})"),  # LLVM, NVRTC
+        ("\n> ", r"\n\n(?P<source>(?:  .*\n){1,200}> .*(?:\n  .*)*)"),  # cupyx.jit
         (" | ", r"^(?P<source> +\d+ \| .*)"),  # GCC and Clang
     ]
 ]

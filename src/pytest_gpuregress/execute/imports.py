@@ -1,6 +1,7 @@
 """Which heavy packages a script imports, and whether a fork server may import them for it."""
 
 import ast
+import functools
 import re
 import sys
 from collections.abc import Iterator
@@ -24,7 +25,7 @@ class Imports:
 
 def scan_imports(script: Path) -> Imports:
     heavy: list[str] = []
-    sources, can_fork = [script], True
+    sources, can_fork = [script], not _hides_a_module(script.parent)
     for source in sources:  # grows as helpers beside the script are found
         try:
             text = source.read_bytes()
@@ -35,12 +36,17 @@ def scan_imports(script: Path) -> Imports:
         for name in names:
             package = name.partition(".")[0]
             helpers = [*script.parent.glob(f"{package}.py"), *script.parent.glob(f"{package}/**/*.py")]
-            if helpers and (package in HEAVY_PACKAGES or package in sys.stdlib_module_names):
-                can_fork = False  # the server would hold the module that this one hides
             sources += [helper for helper in helpers if helper not in sources]
             if package in HEAVY_PACKAGES:
                 heavy.append(name)
     return Imports(tuple(dict.fromkeys(heavy)), can_fork)
+
+
+@functools.cache
+def _hides_a_module(folder: Path) -> bool:
+    """A random.py beside the script replaces the real one, but not in a server that has that already."""
+    modules = {path.stem for path in folder.glob("*.py")} | {path.parent.name for path in folder.glob("*/__init__.py")}
+    return not modules.isdisjoint(HEAVY_PACKAGES | sys.stdlib_module_names)
 
 
 def _imported_names(tree: ast.Module) -> Iterator[str]:

@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from multiprocessing.connection import wait
 from pathlib import Path
@@ -149,8 +150,8 @@ class ServerPool:
                 server.borrowers -= 1
 
     def stop(self) -> None:
-        while self._servers:
-            self._servers.pop().stop()
+        with ThreadPoolExecutor(len(self._servers) or 1) as threads:  # all at once, for Ctrl-C's sake
+            list(threads.map(Server.stop, self._servers))
 
     def _borrow(self, recipe: Recipe) -> Server:
         with self._lock:

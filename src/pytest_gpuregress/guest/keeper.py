@@ -54,6 +54,7 @@ def _wait(pid: int, channel: socket.socket, child_ended: int) -> tuple[int, reso
     while True:
         if channel.fileno() in select.select([channel.fileno(), child_ended], [], [])[0]:
             os.kill(pid, signal.SIGKILL)
+            _kill_group(pid)
             return os.wait4(pid, 0)[1:]
         os.read(child_ended, 4096)
         while (ended := os.wait4(-1, os.WNOHANG))[0]:
@@ -61,9 +62,13 @@ def _wait(pid: int, channel: socket.socket, child_ended: int) -> tuple[int, reso
                 return ended[1:]
 
 
-def _end_descendants(group: int) -> None:
+def _kill_group(group: int) -> None:
     with contextlib.suppress(ProcessLookupError):
         os.killpg(group, signal.SIGKILL)
+
+
+def _end_descendants(group: int) -> None:
+    _kill_group(group)
     with contextlib.suppress(ChildProcessError):  # raised once none is left
         while True:
             if os.waitpid(-1, os.WNOHANG)[0] == 0:

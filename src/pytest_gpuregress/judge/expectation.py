@@ -16,10 +16,10 @@ COMMAND_NOT_FOUND = 127
 
 _MISSING_JULIA_PACKAGE = re.compile(r"^Package \w+ .*not (found|seem to be installed)")
 _FULL_DISK = re.compile(r"No space left on device|Disk quota exceeded")
-_LOST_DEVICE = re.compile(
+_NO_DEVICE = re.compile(
     r"fallen off the bus|GPU is lost|uncorrectable (ECC|NVLink)|no CUDA-capable device|No CUDA GPUs are"
     r"|CUDA_ERROR_(NO_DEVICE|DEVICE_UNAVAILABLE)|busy or unavailable|Unable to initialize backend"
-    r"|driver version is insufficient"
+    r"|driver version is insufficient|libcuda\.so.*cannot|no NVIDIA driver|not compiled with CUDA"
 )
 _FAILED_ALLOCATION = re.compile(
     r"CUDA.{0,12}out.of.memory|cudaErrorMemoryAllocation|Out of memory (allocating|while trying)",
@@ -138,7 +138,9 @@ class Expectation:
             return f"a program or package is missing: {signature_of(seen)}"
         if full := _FULL_DISK.search(seen.output.log):
             return f"the disk is full: {full[0]}"
-        lost = self.on_device and _LOST_DEVICE.search(seen.output.log)
+        if self.virtual and chain and _NO_DEVICE.search(chain[0].message):
+            return f"the virtual target falls short: the script reached for a real device: {signature_of(seen)}"
+        lost = self.on_device and _NO_DEVICE.search(seen.output.log)
         return f"the device is lost: {lost[0]}" if lost else None
 
     def _uncompiled(self, seen: Observation) -> list[str]:

@@ -34,7 +34,9 @@ _DIAGNOSTIC: list[Reader] = [
     (r"(?i)\bfatal(?: error)? *: (.+)", lambda found: found[1]),
 ]
 # Exceptions that only say that something went wrong. The cause is in the output.
-_VAGUE = re.compile(r"PassManager::run failed|error encountered during parsing|failed to translate|^$")
+_VAGUE = re.compile(
+    r"PassManager::run failed|error encountered during parsing|failed to translate|Failed to parse pipeline|^$"
+)
 _FAILING_PASS = re.compile(r"Pipeline failed while executing \[?.*`(\w+)` on '[^']*' operation")
 _CRASHED_IN = re.compile(r'^Fatal Python error: .*\n(?:.*\n)??  File ".*", line \S+ in (\S+)', re.MULTILINE)
 _PREAMBLE = re.compile(r"at \d+:\d+:$|Traceback \(|.*Please file a bug.*Error details: ?|.*:$")

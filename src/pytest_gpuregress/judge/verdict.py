@@ -118,7 +118,9 @@ def _by_attempts(expected: Expectation, readings: Sequence[Reading]) -> Decision
         return Request.ATTEMPT
     if new:
         return Decision(Verdict.FLAKY, f"a new failure in {tally}", new[0])
-    return Decision(Verdict.FIXED, f"correct in all {len(counted)} attempts", last)
+    still_prints = expected.known and last.seen.output.found.intersection(expected.known.patterns)
+    caveat = ", though it still prints the known message" if still_prints else ""
+    return Decision(Verdict.FIXED, f"correct in all {len(counted)} attempts{caveat}", last)
 
 
 def _without_crowding(readings: Sequence[Reading]) -> list[Reading]:

@@ -11,10 +11,15 @@ import importlib.util
 import itertools
 import os
 import re
+import shutil
+import sys
+import traceback
 from collections.abc import Callable
 from pathlib import Path
+from types import TracebackType
 from typing import Any
 
+from pytest_gpuregress.guest import import_hooks, journal
 from pytest_gpuregress.guest.virtual import target
 
 _C_TYPES: dict[str, Any] = {
@@ -29,12 +34,17 @@ _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule
 _set_pointer = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_void_p)(
     ("PyCapsule_SetPointer", ctypes.pythonapi)
 )
+_PRECOMPILED = re.compile(
+    r"(?i:cu(blas|rand|fft|solver|sparse|tensor))|cuda/(thrust|cub)\.pyx|random/_\w*generator\w*\.pyx"
+    r"|compile_using_nvcc|Failed to detect GPU architecture"  # the last is Jitify's
+)
 _handles = itertools.count(1)
-_cubins: dict[int, bytes] = {}
 
 
 def install() -> None:
     _load_nvrtc()
+    import_hooks.after("cupy._environment", _hide_host_nvcc)
+    sys.excepthook = _skip_what_needs_a_device
     from cupy_backends.cuda.api import driver, runtime
 
     libc = ctypes.CDLL(None)
@@ -58,7 +68,8 @@ def install() -> None:
     }
     driver_stand_ins: dict[str, Callable[..., object]] = {
         "moduleLoadData": _load_module,
-        "moduleGetFunction": _get_function,
+        "moduleGetFunction": lambda *_: next(_handles),
+        "occupancyMaxPotentialBlockSize": lambda *_: (1, 1024),
         "occupancyMaxActiveBlocksPerMultiprocessor": lambda *_: 1,
         "launchKernel launchCooperativeKernel funcSetAttribute moduleUnload": lambda *_: None,
     }
@@ -77,6 +88,19 @@ def _load_nvrtc() -> None:
         for library in sorted(folder.glob("cuda_nvrtc/lib/libnvrtc*.so.*")):
             if ".alt." not in library.name:
                 ctypes.CDLL(str(library))
+
+
+def _hide_host_nvcc() -> None:
+    """CuPy picks other kernels where it finds nvcc, and the result must not depend on the machine."""
+    vars(sys.modules["cupy._environment"])["_nvcc_path"] = shutil.which("nvcc", path=f"{sys.prefix}/bin")
+
+
+def _skip_what_needs_a_device(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    sys.__excepthook__(kind, error, trace)
+    frames = traceback.extract_tb(trace)
+    innermost = f"{frames[-1].filename} {frames[-1].name}" if frames else ""
+    if "CompileException" not in kind.__name__ and _PRECOMPILED.search(f"{innermost} {error}"):
+        journal.give_up("out_of_reach", "it uses a part of CuPy that NVRTC does not compile, which needs a device")
 
 
 def _replace(module: Any, name: str, stand_in: Callable[..., object]) -> None:
@@ -108,11 +132,7 @@ def _attribute(attribute: int, device: int) -> int:
 
 
 def _load_module(cubin: bytes) -> int:
-    handle = next(_handles)
-    _cubins[handle] = cubin
-    return handle
-
-
-def _get_function(module: int, name: str) -> int:
-    target.note_kernel(name, _cubins[module])
+    sections = re.findall(rb"\0\.text\.(\w+)", cubin)
+    for name in dict.fromkeys(sections or [b"module"]):
+        target.note_kernel(name.decode(), cubin)
     return next(_handles)

@@ -1,0 +1,29 @@
+import pytest
+
+pytestmark = pytest.mark.releases
+
+KERNEL = 'extern "C" __global__ void k(float* x) { *x = 1; }'
+JIT = "from cupyx import jit\n@jit.rawkernel()\ndef k(x):\n    x[0, 0] = 1\nk[1, 1](x)"
+SCRIPTS = {
+    "kernel": (f"cp.RawKernel({KERNEL!r}, 'k')((1,), (1,), (x,))", "ok"),
+    "module": (f"cp.RawModule(code={KERNEL!r}).get_function('k')((1,), (1,), (x,))", "ok"),
+    "elementwise": ("cp.ElementwiseKernel('T x', 'T y', 'y = 2 * x')(x)", "ok"),
+    "jit": (JIT, "ok"),
+    "arch": ("cp.RawModule(code='static_assert(__CUDA_ARCH__ == 900, \"\");').compile()", "ok"),
+    "refused": ("cp.ElementwiseKernel('T x', 'T y', 'y = undeclared')(x)", "regressed"),
+    "matmul": ("x @ x", "skipped"),
+    "rand": ("cp.random.rand(4)", "skipped"),
+    "fft": ("cp.fft.fft(x)", "skipped"),
+    "sort": ("cp.sort(x.ravel())", "skipped"),
+    "unimitated": ("cp.cuda.runtime.deviceGetPCIBusId(0)", "broken"),
+}
+
+
+def test_the_virtual_target(project):
+    project.use_real_releases()
+    keys = {"needs": "cupy", "hardware": "h100", "stage": "compile"}
+    head = "import cupy as cp\nx = cp.zeros((4, 4), cp.float32)\n"
+    project.cases(**{name: (head + script, keys) for name, (script, _) in SCRIPTS.items()})
+    run = project.run("--toolchain", "cupy-14.3.0")
+    assert run.verdicts == {name: verdict for name, (_, verdict) in SCRIPTS.items()}, run.output
+    assert 'identifier "undeclared" is undefined' in run.results["refused/cupy-14.3.0/h100"]["signature"]
