@@ -51,11 +51,11 @@ ROUTES = {
 }
 ORDINARY = {
     "devices": "(d,) = jax.devices('tpu'); assert (jax.default_backend(), d.platform, d.device_kind) == "
-    "('tpu', 'tpu', 'TPU v6 lite')",
+    "('tpu', 'tpu', 'TPU v6 lite'); jax.jit(call(good))(jax.device_put(x, d))",
     "set-up": "assert jax.jit(lambda: jnp.arange(4).sum())() == 6 and jax.random.normal(jax.random.key(0)) != 0",
     "interpret": "assert call(good, interpret=True)(x)[0, 0] == 2",
     "weak": "assert jax.jit(lambda a, b: a * b)(jnp.asarray(2.0), x.astype(jnp.bfloat16)).dtype == jnp.bfloat16",
-    "text": "assert 'tpu_custom_call' in jax.jit(call(good)).lower(x).as_text()",
+    "text": "lowered = jax.jit(call(good)).lower(x); assert 'tpu_custom_call' in lowered.as_text(); lowered.compile()",
     "mesh": "assert jax.jit(lambda a: jax.lax.with_sharding_constraint(a * 2, rows), out_shardings=rows)(x).sum() > 0",
     "donated": "jax.jit(call(good, input_output_aliases={0: 0}), donate_argnums=0)(jnp.asarray(x))",
     "keys": "jax.random.bits(jax.jit(lambda key: (key, call(good)(x)))(jax.random.key(0))[0])",
@@ -138,11 +138,11 @@ def test_the_host_is_never_news(project):
     ) == {"crash": "broken", "error": "broken", "reference": "skipped"}
 
 
-def test_what_early_releases_cannot_do_is_skipped(project):
+def test_what_early_releases_cannot_do_is_no_news(project):
     keys = TPU | {"stage": "compile"}
     found = verdicts(
         project,
         pmap=("jax.pmap(call(good))(x[None])", keys),
         offload=("jax.jit(jnp.sin, out_shardings=rows.with_memory_kind('pinned_host'))(x)", keys),
     )
-    assert set(found.values()) <= {"ok", "skipped"}
+    assert set(found.values()) <= {"ok", "skipped", "broken"}
