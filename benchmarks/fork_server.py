@@ -45,9 +45,8 @@ def compile_cells(root: Path) -> None:
     rounds = [[run(root, case, isolation, default_jobs()) for isolation in ("fork", "fresh")] for _ in range(ROUNDS)]
     fork, fresh = (statistics.median(seconds for seconds, _ in side) for side in zip(*rounds, strict=True))
     outcomes = [cells for pair in rounds for _, cells in pair]
-    print(
-        f"{len(outcomes[0])} compile cells, -j {default_jobs()}: fork {fork:.1f} s, fresh {fresh:.1f} s, {fresh / fork:.1f}x"
-    )
+    times = f"fork {fork:.1f} s, fresh {fresh:.1f} s, {fresh / fork:.1f}x"
+    print(f"{len(outcomes[0])} compile cells, -j {default_jobs()}: {times}")
     if any(cells != outcomes[0] for cells in outcomes):
         sys.exit("The outcomes or the cubins differ.")
     print("The same outcomes and cubins either way.")

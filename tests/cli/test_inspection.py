@@ -41,6 +41,12 @@ def test_show_has_the_entry_and_the_last_result(project):
     assert "| [bold]said" in project.call("gpuregress", "show", "bug/current/cpu").output
 
 
+def test_a_title_that_the_terminal_cannot_show(project):
+    project.cases(bug=("", {"title": "Zoë"}))
+    project.env["PYTHONIOENCODING"] = "ascii"
+    assert "Zo\\xeb" in project.call("gpuregress", "list").output
+
+
 def test_doctor(project):
     project.cases(bug="")
     project.attach("NVIDIA H100 80GB HBM3", "NVIDIA RTX A6000")

@@ -52,6 +52,11 @@ VAGUE = [("RuntimeError", "PassManager::run failed")]
             [("CompilationError", "at 2:13:\ndef kernel():\n    f(48)\n    ^"), ("ValueError", "not a power of 2")],
             "ValueError: not a power of 2",
         ),
+        (
+            "/a/bug.py:9: kernel: block: [0,0,0], thread: [31,0,0] Assertion `int32 overflow detected` failed.\n",
+            [("AcceleratorError", "CUDA error: device-side assert triggered")],
+            "Assertion `int32 overflow detected` failed",
+        ),
         ("a.c:1: error: harmless\n", [("KeyError", "1")], "KeyError: 1"),
         ("a.c:1: error: harmless\n", [("AssertionError", "")], "AssertionError in innermost"),
         ("", [("OSError", "no /tmp/x1/k.so at 0x7f3a5c001230, line 7")], "OSError: no k.so at 0x*"),

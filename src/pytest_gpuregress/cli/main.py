@@ -1,5 +1,6 @@
 """The entry point: names the commands, and turns bad input into exit status 4."""
 
+import io
 import signal
 import sys
 from importlib import metadata
@@ -44,6 +45,8 @@ def main() -> None:
     # A cancelled CI job then ends as tidily as Ctrl-C does.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a title need not fit the terminal's encoding
     try:
         sys.exit(app(prog_name="gpuregress", standalone_mode=False))
     except BadInput as error:

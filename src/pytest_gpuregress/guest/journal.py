@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 from typing import Any, NoReturn
@@ -19,6 +20,10 @@ def start(path: str) -> None:
 def note(event: str, value: Any = True) -> None:
     with open(_path, "ab", buffering=0) as file:
         file.write(json.dumps([event, value]).encode() + b"\n")
+
+
+def note_kernel(name: str, code: bytes) -> None:
+    note("kernel", {"name": name, "hash": hashlib.sha256(code).hexdigest()[:16]})
 
 
 def give_up(event: str, reason: str) -> NoReturn:

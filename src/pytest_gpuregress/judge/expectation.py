@@ -105,6 +105,8 @@ class Expectation:
                 Standing.INCONCLUSIVE,
                 "the script checked values that no kernel computed: list its kernels",
             )
+        if self.virtual and seen.limit and self.kernels and not self._uncompiled(seen):
+            return Standing.INCONCLUSIVE, "its kernels compiled, and then work meant for the chip overran on the host"
         lacked_memory = self.on_device and outcome is Outcome.ERROR and _FAILED_ALLOCATION.search(seen.output.log)
         is_crowded = not seen.alone and (outcome is Outcome.TIMEOUT or lacked_memory)
         return Standing.CROWDED if is_crowded else Standing.NEW, ""
@@ -124,7 +126,7 @@ class Expectation:
             return None
         chain = exceptions_of(seen)
         if gap := next((raised for raised in chain if raised.is_a("NotImitated")), None):
-            return f"the virtual target falls short: {gap.message}"
+            return f"the virtual target falls short: {gap.message}" if self.virtual else gap.message
         trouble = self._trouble(seen)
         rules = (self.known, *self.correct) if self.known else self.correct
         return None if trouble and any(_foresees(rule, seen, outcome) for rule in rules) else trouble

@@ -23,6 +23,7 @@ def _assertion(found: re.Match[str]) -> str:
 # The last words of a native compiler, the most telling first.
 _FATAL: list[Reader] = [
     (r"^(?P<function>.*)Assertion [`'](?P<condition>.*)' failed", _assertion),
+    (r"thread: \[[\d,]+\] (Assertion `.*` failed)", lambda found: found[1]),  # on the device
     (r"LLVM ERROR: .*", lambda found: found[0]),
     (r"^(.*)\n(UNREACHABLE executed(?: at \S+?)?)!", lambda found: f"{found[2]}: {found[1]}".rstrip(": ")),
     (r"^F\d{4} [^\]\n]*\] +(.+)", lambda found: found[1]),
@@ -35,7 +36,8 @@ _DIAGNOSTIC: list[Reader] = [
 ]
 # Exceptions that only say that something went wrong. The cause is in the output.
 _VAGUE = re.compile(
-    r"PassManager::run failed|error encountered during parsing|failed to translate|Failed to parse pipeline|^$"
+    r"PassManager::run failed|error encountered during parsing|failed to translate"
+    r"|Failed to parse pipeline|device-side assert|^$"
 )
 _FAILING_PASS = re.compile(r"Pipeline failed while executing \[?.*`(\w+)` on '[^']*' operation")
 _CRASHED_IN = re.compile(r'^Fatal Python error: .*\n(?:.*\n)??  File ".*", line \S+ in (\S+)', re.MULTILINE)
@@ -52,6 +54,7 @@ _NOISE = [
         (r"\b0x[0-9a-fA-F]{5,}", "0x*"),
         (r"\b\d{7,}\b", "*"),
         (r"%[\w.]*\d\b", "%*"),
+        (r"(#\w+\.\w+)<\{.*\}>", r"\1"),  # an MLIR layout, spelt out
         (r"\s+", " "),
     ]
 ]

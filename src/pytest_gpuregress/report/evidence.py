@@ -1,10 +1,15 @@
 """Why a cell got its verdict, and how to see that again."""
 
+import re
+
 from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.judge.verdict import Verdict
 
 LOG_LINES = 8
 LOG_WIDTH = 200
+
+# What is printed after a failure, and would push it out of a short excerpt.
+_PARTING_NOISE = re.compile(r"^(nanobind: | - leaked | - \.\.\. |Extension modules: |$)|pytest_gpuregress/guest/")
 
 
 def headline(result: Result) -> str:
@@ -39,5 +44,6 @@ def _outcome(outcome: str | None, signature: str | None) -> str | None:
 
 def _log(log: str, limit: int | None) -> str:
     lines = log.strip("\n").splitlines()
-    shown = lines if limit is None else [line[:LOG_WIDTH] for line in lines[-limit:]]
-    return "\n".join(f"| {line}" for line in shown)
+    if limit:
+        lines = [line[:LOG_WIDTH] for line in lines if not _PARTING_NOISE.search(line)][-limit:]
+    return "\n".join(f"| {line}" for line in lines)

@@ -40,7 +40,9 @@ def read_document(file: Path, mistakes: Mistakes) -> Node:
     documents = [document for document in documents if document.value is not None]
     if len(documents) > 1:
         raise bad("a second YAML document starts here", 'Remove the "---" above it.', documents[1].place)
-    return documents[0] if documents else Node(None, Place(file))
+    if not documents:
+        raise bad("the file is empty", 'Remove it, or start it with "format: 1".', Place(file))
+    return documents[0]
 
 
 def _read_text(file: Path) -> str:
@@ -66,6 +68,11 @@ def _syntax_error(file: Path, text: str, error: yaml.MarkedYAMLError) -> BadInpu
     source = "".join(text.split("\n")[line - 1 : line])
     if re.match(r" *[\t\xa0]", source):
         return bad("a tab or no-break space indents this line", "Indent with spaces.", Place(file, line))
+    if source.startswith("```"):
+        return bad("a Markdown fence was pasted in", "Remove the lines of backticks.", Place(file, line))
+    if stuck := re.search(r":\xa0", text):
+        place = Place(file, text.count("\n", 0, stuck.start()) + 1)
+        return bad("a no-break space follows a key", "Type a plain space.", place)
     advice = 'Check indentation and brackets. Quote text that holds ": " or starts with >, !, *, ` or @.'
     if error.context_mark and error.context_mark.line + 1 != line:
         advice += f" The enclosing part starts on line {error.context_mark.line + 1}."

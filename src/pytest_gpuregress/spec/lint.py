@@ -15,9 +15,12 @@ def warnings(project: Project) -> list[Mistake]:
     declared = ALWAYS_NAMED.union(*(toolchain.declared for toolchain in toolchains))
     found = []
     for case in project.cases:
-        if toolchains and case.needs and not any(toolchain.takes(case.needs) for toolchain in toolchains):
-            advice = f"{did_you_mean(case.needs[0].name, declared - {case.needs[0].name})} Add one."
-            found.append(_warning(case, None, f"no toolchain has {case.needs[0]}", advice.strip()))
+        # A case for a real device may be meant for the `current` toolchain of the machine that has one.
+        is_for_device = case.stage is Stage.RUN and not any(chip.is_cpu for chip in case.hardware)
+        if toolchains and case.needs and not is_for_device and not any(t.takes(case.needs) for t in toolchains):
+            name = case.needs[0].name
+            advice = (name not in declared and did_you_mean(name, declared)) or "Add one, or it never runs."
+            found.append(_warning(case, None, f"no toolchain has {case.needs[0]}", advice))
         found += _case_warnings(case, declared | {need.name for need in case.needs})
     return list(dict.fromkeys(found))
 

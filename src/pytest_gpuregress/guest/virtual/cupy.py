@@ -134,5 +134,5 @@ def _attribute(attribute: int, device: int) -> int:
 def _load_module(cubin: bytes) -> int:
     sections = re.findall(rb"\0\.text\.(\w+)", cubin)
     for name in dict.fromkeys(sections or [b"module"]):
-        target.note_kernel(name.decode(), cubin)
+        journal.note_kernel(name.decode(), cubin)
     return next(_handles)

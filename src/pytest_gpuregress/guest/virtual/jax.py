@@ -15,7 +15,7 @@ import jax
 from jax._src.interpreters import mlir, pxla
 
 from pytest_gpuregress.guest import journal
-from pytest_gpuregress.guest.virtual import jax_device, jax_host, jax_libtpu, target
+from pytest_gpuregress.guest.virtual import jax_device, jax_host, jax_libtpu
 
 _NO_HOST_MEMORY = "in this JAX the CPU cannot stand in for a chip's kinds of memory"
 
@@ -40,7 +40,7 @@ def _lower_for_target(jaxpr: Any, api_name: str, name: str, *args: Any, **option
             return _lower(body, api_name, name, *args, **{**options, "lowering_platforms": platforms})
 
     def note(lowered: Any) -> None:
-        target.note_kernel(name, str(lowered.stablehlo()).encode())
+        journal.note_kernel(name, str(lowered.stablehlo()).encode())
 
     platforms, chosen = (jax_device.platform(),), options["lowering_platforms"]
     if options["lowering_parameters"].for_export or tuple(chosen or platforms) != platforms:

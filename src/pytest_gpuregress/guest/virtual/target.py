@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from types import SimpleNamespace
 
 from pytest_gpuregress.guest import journal
@@ -41,7 +40,3 @@ def current(framework: str, *vendors: str) -> Target:
     if target.vendor not in vendors:
         journal.give_up("out_of_reach", f"{framework} has no virtual target for {target.name}")
     return target
-
-
-def note_kernel(name: str, code: bytes) -> None:
-    journal.note("kernel", {"name": name, "hash": hashlib.sha256(code).hexdigest()[:16]})

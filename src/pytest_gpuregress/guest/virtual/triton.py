@@ -26,22 +26,10 @@ def install() -> None:
     triton.runtime.driver.set_active(Driver())
     triton.testing.do_bench = triton.testing.do_bench_cudagraph = _compile_once
     vars(sys.modules["triton.runtime.autotuner"]).update(do_bench=_compile_once)
-    _note_compiled_kernels()
 
 
 def _chip() -> target.Target:
     return target.current("triton", "nvidia")
-
-
-def _note_compiled_kernels() -> None:
-    kernel_class = triton.compiler.CompiledKernel
-    initialise = kernel_class.__init__
-
-    def initialise_and_note(kernel: Any, *args: Any, **kwargs: Any) -> None:
-        initialise(kernel, *args, **kwargs)
-        target.note_kernel(kernel.name, kernel.kernel)
-
-    kernel_class.__init__ = initialise_and_note
 
 
 def _compile_once(launch: Callable[[], object], *_: object, **options: Any) -> float | list[float]:
