@@ -21,6 +21,29 @@ def test_cells_run_at_once_and_spread_over_the_gpus(project, hardware, devices):
     assert {path.read_text() for path in project.root.glob("cell*")} == devices
 
 
+def test_a_tpu_host_runs_one_cell_at_a_time(project):
+    for slot in range(8):
+        project.write(f"pci/{slot}/vendor", "0x1ae0")
+        project.write(f"pci/{slot}/device", "0x006f")
+    script = f"""
+        import os, time
+        wanted = dict(JAX_PLATFORMS="tpu,cpu", TPU_ACCELERATOR_TYPE="v6e-8", TPU_SKIP_MDS_QUERY="1")
+        assert os.environ.items() >= wanted.items()
+        os.mkdir({str(project.root / "held")!r})
+        time.sleep(0.3)
+        os.rmdir({str(project.root / "held")!r})
+    """
+    project.cases(**dict.fromkeys("abc", (script, {"hardware": "tpu-v6e"})))
+    launcher = """if True:
+        from pytest_gpuregress.hardware import attached
+        from pytest_gpuregress.cli.main import main
+        attached.PCI_DEVICES = attached.Path("pci")
+        main()
+    """
+    results = project.call("python", "-c", launcher, "run", "-j", "3").results.values()
+    assert [(each["verdict"], each["device"]["model"]) for each in results] == [("ok", "TPU v6 lite")] * 3
+
+
 def test_a_timeout_is_retried_alone_with_more_time(project):
     project.env["BUSY"] = str(project.root / "busy")
     project.cases(

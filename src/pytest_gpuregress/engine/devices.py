@@ -40,11 +40,11 @@ class DevicePool:
         """The least busy devices. Ties fall by chance, so that separate runners spread out too."""
         with self._lock:
             by_load = sorted(self.matching(cell), key=lambda device: (self._load[device], random.random()))
-            devices = sorted(by_load[: cell.case.devices], key=lambda device: device.id)
+            # libtpu takes every chip of a host at once.
+            devices = sorted(by_load if cell.chip.is_tpu else by_load[: cell.case.devices], key=lambda d: d.id)
             self._load.update(devices)
         with ExitStack() as held:
             held.callback(self._release, devices)
-            # libtpu takes every chip of a host at once.
             for name in ["TPU"] if devices and cell.chip.is_tpu else [device.id for device in devices]:
                 lock = cache_folder() / "locks" / name
                 held.enter_context(locks.hold(lock, exclusive=exclusive or name == "TPU", cancel=self._cancel))

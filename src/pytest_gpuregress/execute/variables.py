@@ -1,9 +1,11 @@
 """The environment variables that make a cell the same on every machine."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_gpuregress.hardware.attached import Device
+from pytest_gpuregress.hardware.catalogue import Chip
 from pytest_gpuregress.plan import Cell
 
 # The user's own environment may change these.
@@ -41,6 +43,7 @@ def start_variables(cell: Cell, devices: Sequence[Device], inherited: dict[str, 
         variables |= {"JAX_PLATFORMS": "cpu", "ALLOW_MULTIPLE_LIBTPU_LOAD": "1"}
     elif cell.chip.is_tpu:
         variables["JAX_PLATFORMS"] = "tpu,cpu"
+        variables.setdefault("TPU_ACCELERATOR_TYPE", _host_type(cell.chip, len(devices)))
     else:  # named, so that JAX fails where it would fall back to the CPU
         variables |= {"JAX_PLATFORMS": "cuda,cpu", "CUDA_VISIBLE_DEVICES": ",".join(d.id for d in devices)}
     if cell.virtual:
@@ -55,7 +58,14 @@ def without_crash_reports(variables: dict[str, str]) -> dict[str, str]:
 
 def chip_variables(cell: Cell) -> dict[str, str]:
     variables = {"GPUREGRESS_HARDWARE": cell.chip.name}
-    return variables | {"TPU_ACCELERATOR_TYPE": cell.chip.accelerator_type} if cell.chip.is_tpu else variables
+    if cell.virtual and cell.chip.is_tpu:
+        variables["TPU_ACCELERATOR_TYPE"] = cell.chip.accelerator_type
+    return variables
+
+
+def _host_type(chip: Chip, count: int) -> str:
+    """What the metadata server would have said. The catalogue gives the type of a host of four chips."""
+    return re.sub(r"\d+$", lambda size: str(int(size[0]) * count // 4), chip.accelerator_type)
 
 
 def folder_variables(scratch: Path) -> dict[str, str]:

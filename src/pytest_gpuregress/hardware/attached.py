@@ -21,8 +21,8 @@ class Device:
     cuda: str | None = None
 
 
-def attached_devices(catalogue: Catalogue, pci_devices: Path = PCI_DEVICES) -> list[Device]:
-    return _gpus(catalogue) + _tpus(catalogue, pci_devices)
+def attached_devices(catalogue: Catalogue) -> list[Device]:
+    return _gpus(catalogue) + _tpus(catalogue)
 
 
 def _gpus(catalogue: Catalogue) -> list[Device]:
@@ -55,11 +55,11 @@ def _nvidia_smi(*arguments: str) -> str:
         return ""
 
 
-def _tpus(catalogue: Catalogue, pci_devices: Path) -> list[Device]:
+def _tpus(catalogue: Catalogue) -> list[Device]:
     by_pci_device = {chip.pci_device: chip for chip in catalogue.chips.values() if chip.is_tpu}
     return [
         Device(f"TPU-{vendor.parent.name}", chip.model or chip.name, chip)
-        for vendor in sorted(pci_devices.glob("*/vendor"))
+        for vendor in sorted(PCI_DEVICES.glob("*/vendor"))
         if vendor.read_text().strip() == GOOGLE_PCI_VENDOR
         and (chip := by_pci_device.get(vendor.with_name("device").read_text().strip()))
     ]

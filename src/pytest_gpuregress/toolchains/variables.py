@@ -9,8 +9,14 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 _PASSWORD_IN_URL = re.compile(r"://[^/\s]*:[^/\s]+@")
-# The first would switch a script's assertions off; the others change how the guest starts.
-_MISLEADING = {"PYTHONOPTIMIZE", "PYTHONINSPECT", "PYTHONSAFEPATH", "PYTEST_CURRENT_TEST"}
+# The first would switch a script's assertions off. The others change how the guest starts, or are the runner's own.
+_MISLEADING = {
+    "PYTHONOPTIMIZE",
+    "PYTHONINSPECT",
+    "PYTHONSAFEPATH",
+    "PYTEST_CURRENT_TEST",
+    "PYTEST_DISABLE_PLUGIN_AUTOLOAD",
+}
 _OF_ANOTHER_ENVIRONMENT = {"PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "CONDA_PREFIX"}
 
 
