@@ -346,7 +346,7 @@ cases:
     issue: https://github.com/jax-ml/jax/issues/40849
     script: nested_dynamic_slice.py
     tags: [xla, wrong-result]
-    needs: [jax, jaxlib>=0.11.2]
+    needs: [jax>=0.11.2]
     hardware: [h100]
     stage: run
     expect:
@@ -359,7 +359,7 @@ cases:
     issue: https://github.com/openxla/xla/issues/49120
     script: unclamped_update.py
     tags: [xla, wrong-result]
-    needs: [jax, jaxlib>=0.11.2]
+    needs: [jax>=0.11.2]
     hardware: [h100]
     stage: run
     expect:

@@ -107,7 +107,7 @@ def test_a_mesh_spans_several_chips(project):
 jax.make_mesh((2, 2), ("x", "y"))
 jax.jit(per_device(lambda a: jax.lax.psum(call(good)(a), "x")))(np.tile(x, (4, 1)))
 """
-    four = {"hardware": "tpu-v5e", "stage": "compile", "env": {"XLA_FLAGS": "--xla_force_host_platform_device_count=4"}}
+    four = {"hardware": "tpu-v5e", "stage": "compile", "devices": 4}
     assert verdicts(project, four=(script, TPU | four)) == {"four": "ok"}
 
 

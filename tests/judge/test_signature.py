@@ -59,6 +59,8 @@ VAGUE = [("RuntimeError", "PassManager::run failed")]
         ),
         ("a.c:1: error: harmless\n", [("KeyError", "1")], "KeyError: 1"),
         ("a.c:1: error: harmless\n", [("AssertionError", "")], "AssertionError in innermost"),
+        ("", [("AssertionError", ""), ("JaxStackTraceBeforeTransformation", "x")], "AssertionError in innermost"),
+        ("", [("LoweringError", "Exception while lowering eqn:\n  a = dot[\nmsg=not 2D")], "LoweringError: not 2D"),
         ("", [("OSError", "no /tmp/x1/k.so at 0x7f3a5c001230, line 7")], "OSError: no k.so at 0x*"),
         ("an error: not the cause\n", "SIGSEGV", "SIGSEGV"),
         ("ERROR: LoadError: DomainError: negative\nStacktrace:\n [1] sqrt(x)\n", [], "DomainError: negative"),

@@ -14,6 +14,7 @@ from pytest_gpuregress.engine.results import bare_result, with_decision
 from pytest_gpuregress.engine.settings import Settings
 from pytest_gpuregress.engine.trial import canary_for, try_cell
 from pytest_gpuregress.execute.attempt import Attempt, Executor
+from pytest_gpuregress.execute.imports import scan_imports
 from pytest_gpuregress.execute.observation import Observation
 from pytest_gpuregress.execute.output import printable
 from pytest_gpuregress.history.result import Result
@@ -67,8 +68,11 @@ class Engine:
 
     def _obstacle(self, cell: Cell) -> tuple[Verdict, str] | None:
         """What stops a cell before its toolchain matters."""
-        if cell.virtual and not cell.case.program.python_script:
+        script = cell.case.program.python_script
+        if cell.virtual and not script:
             return Verdict.SKIPPED, "only a Python script has virtual targets"
+        if cell.virtual and script and cell.case.devices > 1 and "jax" not in scan_imports(script).heavy:
+            return Verdict.SKIPPED, "only JAX has a virtual target of several chips"
         if shortage := self._devices.shortage(cell):
             asked = self._settings.selection
             is_promised = asked.on_device and not self._devices.matching(cell)

@@ -152,6 +152,8 @@ def _observation(attempt: Attempt, ending: Ending, events: dict[str, list[Any]],
     is_python = bool(attempt.program.python_script)
     if is_python and not events["started"] and not ending.limit:
         events["fault"].append("the interpreter ended before it reached the script")
+    if len(events["host_began"]) > len(events["host_ended"]):
+        events["fault"].append("it ended while the CPU stood in for the target, which says nothing about the target")
     return Observation(
         exit=ending.code if ending.code >= 0 else None,
         signal=_signal_name(-ending.code) if ending.code < 0 and not ending.limit else None,

@@ -48,6 +48,9 @@ def start_variables(cell: Cell, devices: Sequence[Device], inherited: dict[str, 
         variables |= {"JAX_PLATFORMS": "cuda,cpu", "CUDA_VISIBLE_DEVICES": ",".join(d.id for d in devices)}
     if cell.virtual:
         variables["CUDA_VISIBLE_DEVICES"] = ""
+        if cell.case.devices > 1:
+            count = f"--xla_force_host_platform_device_count={cell.case.devices}"
+            variables["XLA_FLAGS"] = f"{variables.get('XLA_FLAGS', '')} {count}".strip()
     return variables
 
 

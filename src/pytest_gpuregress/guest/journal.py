@@ -5,6 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from pytest_gpuregress.guest.wire import CANNOT_BE_TRIED
@@ -24,6 +26,16 @@ def note(event: str, value: Any = True) -> None:
 
 def note_kernel(name: str, code: bytes) -> None:
     note("kernel", {"name": name, "hash": hashlib.sha256(code).hexdigest()[:16]})
+
+
+@contextmanager
+def on_host() -> Iterator[None]:
+    """For work that the CPU does in a chip's place. A cell that crashes or hangs in here is broken."""
+    note("host_began")
+    try:
+        yield
+    finally:
+        note("host_ended")
 
 
 def give_up(event: str, reason: str) -> NoReturn:

@@ -34,6 +34,7 @@ _DIAGNOSTIC: list[Reader] = [
     (r"(?:^|[:;)] |catastrophic )error *: (?!Failures have been detected)(.+)", lambda found: found[1]),
     (r"(?i)\bfatal(?: error)? *: (.+)", lambda found: found[1]),
 ]
+_IN_MESSAGE: list[Reader] = [_DIAGNOSTIC[0], (r"^msg=(.+)", lambda found: found[1])]  # the last is Pallas's
 # Exceptions that only say that something went wrong. The cause is in the output.
 _VAGUE = re.compile(
     r"PassManager::run failed|error encountered during parsing|failed to translate"
@@ -53,7 +54,8 @@ _NOISE = [
         (r",? line \d+", ""),
         (r"\b0x[0-9a-fA-F]{5,}", "0x*"),
         (r"\b\d{7,}\b", "*"),
-        (r"%[\w.]*\d\b", "%*"),
+        (r"%[\w.-]*\d\b", "%*"),
+        (r",? metadata=\{.*", ""),
         (r"(#\w+\.\w+)<\{.*\}>", r"\1"),  # an MLIR layout, spelt out
         (r"\s+", " "),
     ]
@@ -95,6 +97,7 @@ def _error_cause(seen: Observation) -> str:
 
 def _exception_cause(chain: Sequence[Raised]) -> str:
     """The first of the chain that says anything. If none does, where the last was raised."""
+    chain = [raised for raised in chain if raised.name != "JaxStackTraceBeforeTransformation"] or chain
     for raised in chain:
         if gist := _gist(without_echoes(raised.message)):
             return f"{raised.name}: {gist}"
@@ -105,7 +108,7 @@ def _gist(message: str) -> str:
     lines = list(filter(None, map(str.strip, message.splitlines())))
     said = (_PREAMBLE.sub("", line, count=1) if _PREAMBLE.match(line) else line for line in lines)
     fallback = next((line for line in lines if not re.match(r"at \d+:\d+:$", line)), "")
-    return _read(_DIAGNOSTIC[:1], message) or next(filter(None, said), fallback)
+    return _read(_IN_MESSAGE, message) or next(filter(None, said), fallback)
 
 
 def _read(readers: list[Reader], text: str) -> str | None:

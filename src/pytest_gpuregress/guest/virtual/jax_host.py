@@ -8,8 +8,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import json
-import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -18,9 +16,6 @@ import jax
 from pytest_gpuregress.guest import journal
 
 MAX_FLOPS = 1e10
-
-_AT_WORK = "it ended while the CPU stood in for the target, which says nothing about the target"
-_journal_lock = threading.Lock()
 
 
 class Executable:
@@ -62,22 +57,8 @@ def _run(call: Callable[..., Any], args: tuple[Any, ...]) -> Any:
 
 @contextlib.contextmanager
 def _at_work() -> Iterator[None]:
-    """The fault is noted first and withdrawn after, since a crash or a hang leaves no later chance."""
-    with _journal_lock:
-        journal.note("fault", _AT_WORK)
-    try:
-        yield
-    except Exception as error:
-        _withdraw_fault()
-        journal.give_up("fault", f"the CPU cannot stand in for the target here: {error!r:.300}")
-    _withdraw_fault()
-
-
-def _withdraw_fault() -> None:
-    line = json.dumps(["fault", _AT_WORK]).encode() + b"\n"
-    with _journal_lock, open(journal._path, "r+b") as file:
-        before, found, after = file.read().rpartition(line)
-        if found:
-            file.truncate(len(before))
-            file.seek(len(before))
-            file.write(after)
+    with journal.on_host():
+        try:
+            yield
+        except Exception as error:
+            journal.give_up("fault", f"the CPU cannot stand in for the target here: {error!r:.300}")
