@@ -25,7 +25,7 @@ toolchains:
     versions: ["13.6.0", "14.3.0"]
     pip: ["cupy-cuda12x=={version}", nvidia-cuda-nvrtc-cu12==12.9.*, nvidia-cuda-runtime-cu12==12.9.*]
   cupy-14.3.0-nvrtc{version}:
-    versions: ["12.4"]
+    versions: ["12.4", "12.8"]
     pip: [cupy-cuda12x==14.3.0, "nvidia-cuda-nvrtc-cu12=={version}.*", "nvidia-cuda-runtime-cu12=={version}.*"]
   cupy-14.3.0-headers12.4:
     pip: [cupy-cuda12x==14.3.0, nvidia-cuda-nvrtc-cu12==12.9.*, nvidia-cuda-runtime-cu12==12.4.*]

@@ -1,8 +1,27 @@
 """The shipped corpus, on real releases, so that it cannot rot."""
 
+import json
+
 import pytest
 
 pytestmark = pytest.mark.releases
+
+
+@pytest.mark.parametrize("isolation", ["fork", "fresh"])
+def test_wrong_expectations_for_real_bugs_are_news(project, repository, isolation):
+    project.use_real_releases()
+    triton = {"script": str(repository / "corpus/triton/bitpacked_dot.py"), "needs": "triton", "stage": "compile"}
+    jax = {"script": str(repository / "corpus/jax/smem_float_index.py"), "needs": "jax", "stage": "lower"}
+    cases = {
+        "fixed": triton | {"hardware": "t4", "expect": {"match": "mma16816"}},
+        "regressed": triton | {"hardware": "a100", "control": {"args": "--via-fp32"}},
+        "changed": jax | {"hardware": "TPU v6e", "expect": {"outcome": "crash"}},
+    }
+    project.write("corpus/index.yaml", json.dumps({"cases": cases}))
+    run = project.run("--toolchain", "triton-3.1.0", "--toolchain", "jax-0.6.2", "--isolation", isolation)
+    assert (run.status, run.verdicts) == (1, {verdict: verdict for verdict in cases}), run.output
+    assert "crash: LLVM ERROR: mma16816 data type not supported" in run.output
+    assert "error: VerificationError: 'arith.index_cast' op operand" in run.output
 
 
 def test_the_default_run_has_no_news(project):

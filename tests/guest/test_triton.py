@@ -47,11 +47,12 @@ KEYS = {
 COMMON = {"needs": "triton", "hardware": "h100", "stage": "compile"}
 
 
+@pytest.mark.parametrize("isolation", ["fork", "fresh"])
 @pytest.mark.parametrize("toolchain", ["triton-3.1.0", "triton-3.6.0"])
-def test_the_virtual_target(project, toolchain):
+def test_the_virtual_target(project, toolchain, isolation):
     project.use_real_releases()
     project.cases(**{name: (HEAD + script, COMMON | KEYS.get(name, {})) for name, script in SCRIPTS.items()})
-    run = project.run("--toolchain", toolchain)
+    run = project.run("--toolchain", toolchain, "--isolation", isolation)
     results = {f"{each['case']}/{each['hardware']}": each for each in run.results.values()}
     assert {name: result["verdict"] for name, result in results.items()} == {
         "launch/a100": "ok",

@@ -23,7 +23,7 @@ def try_cell(
         if request is Request.CANARY:
             patient = replace(first.cell, case=replace(case, timeout=Case.timeout, memory=Case.memory))
             program = Program(canary_for(first.cell), env=case.program.env)
-            evidence = replace(evidence, canary=observe(replace(first, cell=patient, program=program)))
+            evidence = replace(evidence, canary=observe(replace(first, cell=patient, program=program, fresh=True)))
         elif request is Request.CONTROL:
             assert case.control
             attempt = replace(first, program=case.control.program, fresh=first.fresh or bool(evidence.controls))

@@ -42,7 +42,7 @@ class _Watcher:
         execute = loader.exec_module
 
         def exec_module(module: ModuleType) -> None:
-            del loader.exec_module
+            loader.exec_module = execute
             self.name = ""  # a reload installs nothing twice
             self.first()
             execute(module)
