@@ -1,6 +1,7 @@
 """The shipped corpus, on real releases, so that it cannot rot."""
 
 import json
+import shutil
 
 import pytest
 
@@ -39,3 +40,13 @@ def test_the_default_run_has_no_news(project):
     assert {cell: (run.results[cell]["verdict"], run.results[cell]["outcome"]) for cell in founding} == founding
     assert {run.results[cell]["control"] for cell in founding} == {"pass"}
     assert not [cell for cell, result in run.results.items() if result["control"] not in (None, "pass", "skipped")]
+
+
+@pytest.mark.parametrize("toolchain", ["cupy-14.3.0", "julia-1.6"])
+def test_the_other_families_have_no_news(project, toolchain):
+    if toolchain.startswith("julia") and not shutil.which("micromamba"):
+        pytest.skip("micromamba is not installed")
+    project.use_real_releases()
+    run = project.run("--toolchain", toolchain, "--hardware", "h100", "--hardware", "cpu", "--controls")
+    assert "No news." in run.output
+    assert "known" in run.verdicts.values()

@@ -49,18 +49,6 @@ cases:
       - {when: {cupy: "<13.6"}, match: no instance of overloaded function "__half::__half"}
     control: {args: [--no-half-conversions]}
 
-  cupy-8937-intersect-with-empty:
-    title: intersect1d with an empty second array makes an illegal memory access
-    issue: https://github.com/cupy/cupy/issues/8937
-    script: intersect_with_empty.py
-    needs: [cupy==14.2]
-    hardware: [h100]
-    stage: run
-    tags: [illegal-access]
-    expect:
-      - match: an illegal memory access
-    control: {args: [--empty-first]}
-
   cupy-8979-jit-bare-return:
     title: A bare return in a jit.rawkernel raises AttributeError
     issue: https://github.com/cupy/cupy/issues/8979
@@ -89,6 +77,18 @@ cases:
       - {raises: CompileException, match: 'ambiguous "?" operation'}
     control: {args: [--fp32]}
 
+  cupy-9267-piecewise-flat-conditions:
+    title: piecewise gives other values than NumPy for a flat list of booleans
+    issue: https://github.com/cupy/cupy/issues/9267
+    script: piecewise_flat_conditions.py
+    needs: [cupy==14.2]
+    hardware: [h100]
+    stage: run
+    tags: [wrong-result]
+    expect:
+      - {outcome: wrong, match: the mask was not applied by element}
+    control: {args: [--nested]}
+
   cupy-9962-cub-reduction-old-headers:
     title: With CUDA headers older than NVRTC, a plain all() does not compile
     issue: https://github.com/cupy/cupy/issues/9962
@@ -111,3 +111,15 @@ cases:
       - match: an illegal memory access
     correct: [{outcome: pass}, {outcome: error, raises: [IndexError, ValueError]}]
     control: {args: [--one-nan]}
+
+  cupy-10268-cumsum-past-32-bits:
+    title: A row-wise cumsum over more than 2**32 elements gives wrong sums
+    issue: https://github.com/cupy/cupy/issues/10268
+    script: cumsum_past_32_bits.py
+    needs: [cupy==14.2]
+    hardware: [h100]
+    stage: run
+    tags: [wrong-result, scan]
+    expect:
+      - {outcome: wrong, match: wrong running sums}
+    control: {args: [--fewer-rows]}
