@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
+from pytest_gpuregress.spec.layout import cache_folder
 from pytest_gpuregress.spec.toolchain import Toolchain, pinned_version
 from pytest_gpuregress.toolchains.processes import Unusable, run_tool
 
@@ -28,7 +29,16 @@ def install(toolchain: Toolchain, prefix: Path, progress: Progress, cancel: thre
     if toolchain.conda:
         python = [f"python={python_version(toolchain)}"] if toolchain.pip or toolchain.python else []
         options = ("--yes", "--override-channels", "--channel", "conda-forge", "--prefix")
-        run(micromamba(), "create", *options, prefix, *toolchain.conda, *python)
+        run(
+            micromamba(),
+            "create",
+            "--root-prefix",
+            cache_folder() / "micromamba",
+            *options,
+            prefix,
+            *toolchain.conda,
+            *python,
+        )
     else:
         run(uv(), "venv", "--no-project", "--python", toolchain.python or sys.executable, prefix)
     if toolchain.pip:
