@@ -61,6 +61,7 @@ def test_the_projects_own_pytest_set_up_is_left_out(project):
         (["--against", "corpus/index.yaml"], "index.yaml:1"),
         (["--results", "corpus"], "cannot write results"),
         (["--junitxml", "corpus"], "must be a filename"),
+        (["--junitxml", "corpus/bug.py/junit.xml"], "cannot write"),
         (["-j", "0"], "from 1 up"),
         (["--controlz"], "--controls"),
         (["bugg"], 'Did you mean "bug"?'),

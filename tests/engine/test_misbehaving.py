@@ -48,12 +48,12 @@ def stuck(project):
         time.sleep(600)
     """
     project.cases(first=stubborn, quick="", third=stubborn, never="")
-    runner = project.start("gpuregress", "run", "-j", "2")
+    runner = project.start("env", "--default-signal=HUP", "gpuregress", "run", "-j", "2")
     wait_until(lambda: project.stray_processes().count(["sleep", "600"]) == 2)
     return runner
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_ctrl_c_stops_everything_and_keeps_the_results_so_far(project, stuck, number):
     os.killpg(stuck.pid, number)
     assert "1 ok, 3 not run." in stuck.communicate(timeout=30)[0]

@@ -27,6 +27,7 @@ SAME_AS_PLAIN_PYTHON = {
 ENDINGS = {
     "atexit": ("import atexit, os; atexit.register(os.abort)", "crash"),
     "destructor": ("import os\nclass A:\n def __del__(self, abort=os.abort): abort()\na = A()", "crash"),
+    "held": ("import os, sys\nclass A:\n def __del__(self, abort=os.abort): abort()\nos.held = A()", "crash"),
     "thread": ("import os, threading; threading.Timer(0.1, os._exit, [3]).start()", "error"),
     "syntax": ("def (", "error"),
     "message": ("import sys; sys.exit('no good')", "error"),
@@ -101,6 +102,36 @@ def test_shell_scripts_and_commands(project):
         """,
     )
     assert project.run().verdicts == {"shell": "known", "beside": "ok", "python": "known", "absent": "broken"}
+
+
+def test_a_compiler_that_dies_under_a_shell_is_a_crash(project):
+    project.write("corpus/dies.sh", """python -c "import os; os.kill(os.getpid(), $1); print('never said')"\nexit $?""")
+    variants = (
+        "{segv: {args: 11, expect: {signal: SEGV}}, quoted: {args: 11, expect: {match: never said}}, kill: {args: 9}}"
+    )
+    project.write("corpus/index.yaml", f"cases: {{dies: {{script: dies.sh, variants: {variants}}}}}")
+    run = project.run()
+    assert run.verdicts == {"dies[segv]": "known", "dies[quoted]": "changed", "dies[kill]": "broken"}
+    assert run.results["dies[segv]/current/cpu"]["signature"] == "SIGSEGV"
+
+
+def test_what_the_set_up_lacks_is_broken(project):
+    project.cases(
+        program="import subprocess; subprocess.run(['no-such-program'])",
+        wrapped="try: import absent\nexcept ImportError as error: raise RuntimeError('install it') from error",
+    )
+    assert set(project.run().verdicts.values()) == {"broken"}
+
+
+def test_links_are_followed(project):
+    project.write("outside/real/script.py", "import beside")
+    project.write("outside/real/beside.py", "")
+    project.write("outside/index.yaml", "cases: {linked: {script: link.py}}")
+    (project.root / "outside/link.py").symlink_to("real/script.py")
+    project.cases(own="")
+    (project.root / "corpus/more").symlink_to("../outside")
+    (project.root / "corpus/loop").symlink_to(".")
+    assert project.run().verdicts == {"own": "ok", "linked": "ok"}
 
 
 def test_keep(project):

@@ -32,6 +32,7 @@ def test_settings_made_before_the_import_are_seen(project, imports):
     project.write("corpus/prelude.py", "import os; os.environ.update(SETTING='helper')")
     project.cases(
         by_script="import os; os.environ['SETTING'] = 'script'; import loopy; assert loopy.SETTING == 'script'",
+        by_alias="import os; env = os.environ; env['SETTING'] = 'alias'; import loopy; assert loopy.SETTING == 'alias'",
         by_helper="import prelude, loopy; assert loopy.SETTING == 'helper'",
         by_index=("import loopy; assert loopy.SETTING == 'index'", {"env": {"SETTING": "index"}}),
         greeted=("import loopy; assert not loopy.SETTING", {"correct": {"outcome": "pass", "match": "greeting"}}),

@@ -49,6 +49,9 @@ EXPECTED = {
     "once-bug": Expectation(elsewhere=(BUG,)),
     "reported": Expectation(known=BUG, observed=False),
     "virtual": Expectation(virtual=True),
+    "of-code": Expectation(known=Rule(match="AssertionError in f"), virtual=True, kernels=("k",)),
+    "once-any": Expectation(elsewhere=(Rule(raises=("Exception",)),)),
+    "refusal": Expectation(correct=(Rule(raises=("ValueError",)),)),
     "kernel-k": Expectation(virtual=True, kernels=("k",)),
     "kernels-kj": Expectation(virtual=True, kernels=("k", "j")),
     "device": Expectation(on_device=True),
@@ -114,6 +117,8 @@ def judge(expected, attempts, control=None, canary=None, always_control=False):
         ("virtual", "gap", "broken", 1),
         ("virtual", "check", "broken", 1),
         ("kernel-k", "check", "ok", 1),
+        ("of-code", "check", "known", 1),
+        ("correct", "lost", "broken", 1),
         ("kernel-k", "overran", "broken", 1),
         ("kernels-kj", "check", "broken", 1),
         ("kernels-kj", "compiled", "broken", 1),
@@ -137,6 +142,9 @@ def test_verdicts(expected, attempts, verdict, count):
         ("unclear", "clear", "other", "fixed"),
         ("once-bug", "bug", "other", "regressed"),
         ("correct", "pass", "other", "ok"),
+        ("once-any", "other", "other", "broken"),
+        ("refusal", "clear", "other", "ok"),
+        ("refusal", "clear", "clear", "broken"),
     ],
 )
 def test_controls(expected, attempts, control, verdict):

@@ -85,6 +85,9 @@ def test_a_file_as_people_save_it_means_the_same(read, typed):
         ('"3.10"}', "newest}", 12, "not a version range"),
         ("signal: SIGABRT", 'regex: "("', 14, "bad regex"),
         ("signal: SIGABRT", 'match: " "', 14, "not text to look for"),
+        ("signal: SIGABRT", "match: operand #0 is bad", 14, 'leaving "operand"'),
+        ('["no"]', "--size 16", 9, "Write a list"),
+        ("script: bug.py", "command: [python, bugs.py]", 5, 'Did you mean "bug.py"?'),
         ("format: 1", "format: 2", 1, "needs a newer pytest-gpuregress"),
         ("Café", "[" * 50 + "]" * 50, 4, "nested more than"),
     ],
@@ -105,6 +108,13 @@ def test_an_alias_bomb_is_refused(read):
     levels = "".join(f"x-{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(12))
     with pytest.raises(BadInput, match="aliases expand"):
         read(f"x-0: &a0 [1]\n{levels}{CLEAN}")
+
+
+def test_the_hash_covers_a_file_that_a_command_names(project, read):
+    (case,) = read("cases: {bug: {command: [python, bug.py]}}").cases
+    before = case.content_hash()
+    project.write("corpus/bug.py", "edited")
+    assert case.content_hash() != before
 
 
 def test_an_id_is_unique_across_indexes(project, read):
@@ -157,6 +167,9 @@ def test_the_hash_covers_what_runs_and_not_the_rules(read, keys, changes):
     ("keys", "warning"),
     [
         ("expect: {outcome: error}", "any error would satisfy"),
+        ("expect: {regex: '.*'}", "any error would satisfy"),
+        ("stage: compile", "no chip to aim at"),
+        ("control: {}", "its control is the case itself"),
         ("expect: {raises: Exception}", "any error would satisfy"),
         ("needs: triton, expect: {match: x, when: {tritn: '3'}}", 'Did you mean "triton"?'),
         ("expect: {match: x, when: {hardware: h100}}", "none of the case's hardware"),

@@ -9,6 +9,7 @@ import pytest
 import typer
 
 from pytest_gpuregress.cli.shared import Cases, Corpus, Hardware, MatrixFile, Tags, Toolchains, find_sources
+from pytest_gpuregress.errors import bad
 from pytest_gpuregress.plugin.options import HELP
 from pytest_gpuregress.spec.layout import state_folder
 from pytest_gpuregress.spec.matrix import DEFAULT
@@ -43,6 +44,8 @@ def run(
 ) -> int:
     """Run the corpus, and print the news and the grid."""
     sources = find_sources(corpus, matrix)
+    if junitxml:
+        _make_parent(junitxml)
     options = {
         "--gpuregress-corpus": sources.corpus,
         "--gpuregress-matrix": sources.matrix,
@@ -68,7 +71,15 @@ def run(
     }
     arguments = [word for name, value in options.items() for word in _words(name, value)]
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    return pytest.main([*_bare_pytest(sources), *arguments, str(sources.corpus)])
+    return pytest.main([*_bare_pytest(sources), *arguments, os.path.join(os.curdir, os.path.relpath(sources.corpus))])
+
+
+def _make_parent(file: Path) -> None:
+    """pytest would find out only at the end, with a traceback."""
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise bad(f"cannot write {file}: {error.strerror}") from None
 
 
 def _words(name: str, value: object) -> list[str]:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import threading
 from collections import defaultdict
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_gpuregress.execute import variables
+from pytest_gpuregress.execute.echoes import SHELL_REPORTS_SIGNAL
 from pytest_gpuregress.execute.imports import scan_imports
 from pytest_gpuregress.execute.observation import Kernel, Observation, Raised
 from pytest_gpuregress.execute.output import OutputScanner, printable
@@ -26,6 +28,7 @@ from pytest_gpuregress.toolchains.environment import BOOT, Environment
 
 PATIENCE = 3  # times the time limit, for an attempt that runs alone
 MAX_KEPT_OUTPUT = 16 * 2**20
+SHELL_SIGNAL_BASE = 128
 
 
 @dataclass(frozen=True)
@@ -154,12 +157,15 @@ def _observation(attempt: Attempt, ending: Ending, events: dict[str, list[Any]],
         events["fault"].append("the interpreter ended before it reached the script")
     if len(events["host_began"]) > len(events["host_ended"]):
         events["fault"].append("it ended while the CPU stood in for the target, which says nothing about the target")
+    output, code = scanner.finish(f"{link.name}: {link.message}" for link in raised), ending.code
+    if not is_python and code > SHELL_SIGNAL_BASE and re.search(SHELL_REPORTS_SIGNAL, output.log):
+        code = SHELL_SIGNAL_BASE - code  # the compiler that a shell script started died of a signal
     return Observation(
-        exit=ending.code if ending.code >= 0 else None,
-        signal=_signal_name(-ending.code) if ending.code < 0 and not ending.limit else None,
+        exit=code if code >= 0 else None,
+        signal=_signal_name(-code) if code < 0 and not ending.limit else None,
         limit=ending.limit,
         raised=raised,
-        output=scanner.finish(f"{link.name}: {link.message}" for link in raised),
+        output=output,
         kernels=tuple(Kernel(**kernel) for kernel in events["kernel"]),
         stopped_short=is_python and ending.code == 0 and not events["finished"],
         out_of_reach=next(iter(events["out_of_reach"]), None),

@@ -6,6 +6,9 @@ BLANK = "\0"
 
 _MARGIN = r"[ |]*"  # an exception group draws bars down the left
 _CARETS = rf"{_MARGIN}[ \t~]*\^[ ~^]*$"
+_DIAGNOSTIC = r".{0,500}?\d\)?: (?:\w+ )?(?:error|warning|note|remark)\b.*"
+
+SHELL_REPORTS_SIGNAL = r": line \d+: +\d+ (?:Aborted|Segmentation fault|Killed|Illegal instruction|Bus error|Floating)"
 
 # Each has a cheap test to pass first, and a pattern whose group is the quoted source.
 _ECHOES = [
@@ -14,9 +17,11 @@ _ECHOES = [
         ('File "', rf'^({_MARGIN})File ".*", line \d+.*\n(?P<source>(?:\1  .*\n?)+)'),  # Python
         ("Warning: ", r"^\S.*:\d+: \w*Warning: .*\n(?P<source>  .*)"),
         ("^", rf"\bat \d+:\d+:\s?(?P<source>(?:.*\n){{1,12}}?{_CARETS})"),  # Triton's front end
-        ("^", rf"^(?P<source>(?!.*\b(?:error|note|warning): (?!.*[\"'][,)])).*\n{_CARETS})"),  # LLVM, NVRTC
+        # LLVM and NVRTC
+        ("^", rf"^{_DIAGNOSTIC}\n(?:.*\n){{0,12}}?(?P<source>(?!{_DIAGNOSTIC}).*\n{_CARETS})"),
         ("\n> ", r"\n\n(?P<source>(?:  .*\n){1,200}> .*(?:\n  .*)*)"),  # cupyx.jit
-        (" | ", r"^(?P<source> +\d+ \| .*)"),  # GCC and Clang
+        (" | ", rf"^{_DIAGNOSTIC}\n(?P<source>(?: +\d* \| .*\n?)+)"),  # GCC and Clang
+        (": line ", rf"{SHELL_REPORTS_SIGNAL}(?P<source>.*)"),
     ]
 ]
 

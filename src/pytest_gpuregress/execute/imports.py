@@ -11,10 +11,8 @@ from pathlib import Path
 HEAVY_PACKAGES = {"numpy", "torch", "triton", "jax", "cupy", "cupyx", "loopy"}
 
 # What these change would come too late for a package that is already imported.
-_CHANGES_IMPORTS = re.compile(
-    rb"environb?\s*(\[[^\]\n]*\]\s*\+?=[^=]|\|=|\.(update|setdefault|pop|clear))|del \S*environ|(put|unset)env"
-    rb"|dotenv|sys\.(path|modules|meta_path)\b"
-)
+_CHANGES_IMPORTS = re.compile(rb"""environ['"]|environ as |(put|unset)env|dotenv|sys\.(path|modules|meta_path)\b""")
+_READS = {"get", "items", "keys", "values", "copy"}
 
 
 @dataclass(frozen=True)
@@ -24,16 +22,17 @@ class Imports:
 
 
 def scan_imports(script: Path) -> Imports:
+    script = script.resolve()
     heavy: list[str] = []
     sources, can_fork = [script], not _hides_a_module(script.parent)
     for source in sources:  # grows as helpers beside the script are found
         try:
             text = source.read_bytes()
-            names = list(_imported_names(ast.parse(text)))
+            tree = ast.parse(text)
         except (OSError, SyntaxError, ValueError, RecursionError):
             return Imports()
-        can_fork = can_fork and not _CHANGES_IMPORTS.search(text)
-        for name in names:
+        can_fork = can_fork and not _CHANGES_IMPORTS.search(text) and _only_reads_environ(tree)
+        for name in _imported_names(tree):
             package = name.partition(".")[0]
             helpers = [*script.parent.glob(f"{package}.py"), *script.parent.glob(f"{package}/**/*.py")]
             sources += [helper for helper in helpers if helper not in sources]
@@ -47,6 +46,23 @@ def _hides_a_module(folder: Path) -> bool:
     """A random.py beside the script replaces the real one, but not in a server that has that already."""
     modules = {path.stem for path in folder.glob("*.py")} | {path.parent.name for path in folder.glob("*/__init__.py")}
     return not modules.isdisjoint(HEAVY_PACKAGES | sys.stdlib_module_names)
+
+
+def _only_reads_environ(tree: ast.Module) -> bool:
+    """Any other use, such as giving it a second name, may change it."""
+    mentions: set[ast.AST] = set()
+    reads: set[ast.AST] = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.Name(id="environ" | "environb") | ast.Attribute(attr="environ" | "environb"):
+                mentions.add(node)
+            case ast.Subscript(ctx=ast.Load()):
+                reads.add(node.value)
+            case ast.Attribute() if node.attr in _READS:
+                reads.add(node.value)
+            case ast.Compare():
+                reads.update(node.comparators)
+    return mentions <= reads
 
 
 def _imported_names(tree: ast.Module) -> Iterator[str]:

@@ -48,7 +48,7 @@ def _become_main(script: str, args: list[str]) -> ModuleType:
     main = sys.modules["__main__"] = ModuleType("__main__")
     vars(main).update(__file__=script, __builtins__=builtins, __loader__=SourceFileLoader("__main__", script))
     sys.argv = [script, *args]
-    sys.path.insert(0, os.path.dirname(script))
+    sys.path.insert(0, os.path.dirname(os.path.realpath(script)))
     # What a fork server's imports remembered, and a new interpreter would work out afresh.
     if "tempfile" in sys.modules:
         vars(sys.modules["tempfile"])["tempdir"] = None

@@ -11,6 +11,7 @@ import gc
 import os
 import sys
 import threading
+import weakref
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 _LOADED_AT_START = set(sys.modules)
@@ -22,9 +23,11 @@ def exit_early_if_safe() -> None:
     if threading.active_count() > 1 or not all(map(_is_standard, sys.modules.keys() - _LOADED_AT_START)):
         return
     atexit._run_exitfuncs()
-    del sys.modules["__main__"]
+    # If the marker outlives this, something still holds the script's objects.
+    marker = weakref.ref(vars(sys.modules.pop("__main__")).setdefault("__marker__", threading.Event()))
     gc.collect()
-    if sys.stdout is sys.__stdout__ and sys.stderr is sys.__stderr__:  # unbuffered, so nothing is lost
+    is_unbuffered = sys.stdout is sys.__stdout__ and sys.stderr is sys.__stderr__
+    if marker() is None and is_unbuffered:
         _c_exit(0)
 
 

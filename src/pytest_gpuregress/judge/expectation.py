@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from pytest_gpuregress.execute.observation import Observation
+from pytest_gpuregress.execute.observation import Observation, Raised
 from pytest_gpuregress.guest.wire import CANNOT_BE_TRIED
 from pytest_gpuregress.judge.outcome import exceptions_of, outcome_of
 from pytest_gpuregress.judge.signature import signature_of
@@ -19,7 +19,7 @@ _FULL_DISK = re.compile(r"No space left on device|Disk quota exceeded")
 _NO_DEVICE = re.compile(
     r"fallen off the bus|GPU is lost|uncorrectable (ECC|NVLink)|no CUDA-capable device|No CUDA GPUs are"
     r"|CUDA_ERROR_(NO_DEVICE|DEVICE_UNAVAILABLE)|busy or unavailable|Unable to initialize backend"
-    r"|driver version is insufficient|libcuda\.so.*cannot|no NVIDIA driver|not compiled with CUDA"
+    r"|driver version is insufficient|libcuda\.so.*cannot|no NVIDIA driver|not compiled with CUDA|0 active drivers"
 )
 _FAILED_ALLOCATION = re.compile(
     r"CUDA.{0,12}out.of.memory|cudaErrorMemoryAllocation|Out of memory (allocating|while trying)",
@@ -77,13 +77,15 @@ class Expectation:
 
     def read(self, seen: Observation) -> Reading:
         outcome = outcome_of(seen)
-        if self.virtual and outcome is Outcome.WRONG and self.kernels and not self._uncompiled(seen):
-            outcome = Outcome.PASS  # it checked values that no kernel computed
+        checked_idle_kernels = self.virtual and outcome is Outcome.WRONG and self.kernels and not self._uncompiled(seen)
+        # Unless the rule quotes this very check, which may be of the generated code.
+        if checked_idle_kernels and not (self.known and _foresees(self.known, seen, outcome)):
+            outcome = Outcome.PASS
         return Reading(seen, outcome, *self._stand(seen, outcome))
 
     def returned_rule(self, reading: Reading) -> Rule | None:
         """The rule for some other release or chip that describes this failure."""
-        telling = (rule for rule in self.elsewhere if rule.patterns or rule.raises or _is_not_error(rule))
+        telling = (rule for rule in self.elsewhere if not rule.is_loose)
         return next((rule for rule in telling if matches(rule, reading.seen, reading.outcome)), None)
 
     def _stand(self, seen: Observation, outcome: Outcome) -> tuple[Standing, str]:
@@ -134,14 +136,15 @@ class Expectation:
     def _trouble(self, seen: Observation) -> str | None:
         """A fault of the set-up, which no loose rule may pass off as the bug."""
         chain = exceptions_of(seen)
-        if chain and (chain[0].is_a("ImportError") or chain[0].is_a("ModuleNotFoundError")):
+        if any(raised.is_a("ImportError") or raised.is_a("ModuleNotFoundError") for raised in chain):
             return f"an import is missing: {signature_of(seen)}"
-        if seen.exit == COMMAND_NOT_FOUND or (chain and _MISSING_JULIA_PACKAGE.search(chain[0].message)):
+        if seen.exit == COMMAND_NOT_FOUND or any(map(_lacks_program_or_package, chain)):
             return f"a program or package is missing: {signature_of(seen)}"
         if full := _FULL_DISK.search(seen.output.log):
             return f"the disk is full: {full[0]}"
-        if self.virtual and chain and _NO_DEVICE.search(chain[0].message):
-            return f"the virtual target falls short: the script reached for a real device: {signature_of(seen)}"
+        if not self.on_device and chain and _NO_DEVICE.search(chain[0].message):
+            lack = "the virtual target falls short" if self.virtual else "its hardware is cpu"
+            return f"{lack}: the script reached for a real device: {signature_of(seen)}"
         lost = self.on_device and _NO_DEVICE.search(seen.output.log)
         return f"the device is lost: {lost[0]}" if lost else None
 
@@ -170,5 +173,6 @@ def _foresees(rule: Rule, seen: Observation, outcome: Outcome) -> bool:
     return (names_import_error or quotes_it) and matches(rule, seen, outcome)
 
 
-def _is_not_error(rule: Rule) -> bool:
-    return bool(rule.signal or rule.outcome) and not {Outcome.ERROR, Outcome.PASS}.intersection(rule.outcome)
+def _lacks_program_or_package(raised: Raised) -> bool:
+    from_subprocess = raised.is_a("FileNotFoundError") and raised.function == "_execute_child"
+    return from_subprocess or bool(_MISSING_JULIA_PACKAGE.search(raised.message))

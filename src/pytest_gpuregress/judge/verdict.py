@@ -143,5 +143,8 @@ def _with_control(expected: Expectation, decision: Decision) -> Decision:
         return decision
     if decision.verdict in (Verdict.FIXED, Verdict.FLAKY):
         return decision
+    # A rotted script can meet a `correct` that is an error, but then its control meets it too.
+    if decision.verdict is Verdict.OK and expected.read(control.seen).standing is not Standing.CORRECT:
+        return decision
     reason = f"its control fails too, so the script has rotted: {control.signature}"
     return replace(decision, verdict=Verdict.BROKEN, reason=reason)

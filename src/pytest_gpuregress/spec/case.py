@@ -80,9 +80,10 @@ class Case:
     def content_hash(self) -> str:
         """Covers what the case does, never what is expected of it."""
         program = self.program
-        sources = [program.script, *self.files] if program.script else self.files
-        contents = [hashlib.sha256(source.read_bytes()).hexdigest() for source in sources]
         folder = f"{self.place.file.parent}/"
+        named = [Path(word) for word in program.command if word.startswith(folder) and Path(word).is_file()]
+        sources = [*([program.script] if program.script else named), *self.files]
+        contents = [hashlib.sha256(source.read_bytes()).hexdigest() for source in sources]
         command = [word.removeprefix(folder) for word in program.command]
         identity = json.dumps([contents, command, program.args, dict(program.env)], sort_keys=True)
         return hashlib.sha256(identity.encode()).hexdigest()[:16]

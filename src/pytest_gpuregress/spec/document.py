@@ -26,6 +26,7 @@ class Node:
     value: "str | list[Node] | dict[str, Node] | None"
     place: Place  # of its key, where it has one: that is the line people look for
     size: int = 1
+    is_cut: bool = False  # unquoted, and followed by what may be more of it: "operand #0"
 
 
 def read_document(file: Path, mistakes: Mistakes) -> Node:
@@ -33,7 +34,7 @@ def read_document(file: Path, mistakes: Mistakes) -> Node:
     text = _read_text(file)
     try:
         events = yaml.parse(text, Loader=_LOADER)
-        builder = _TreeBuilder(file, events, mistakes)
+        builder = _TreeBuilder(file, text.split("\n"), events, mistakes)
         documents = [builder.build(next(events)) for e in events if isinstance(e, yaml.DocumentStartEvent)]
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(file, text, error) from None
@@ -82,6 +83,7 @@ def _syntax_error(file: Path, text: str, error: yaml.MarkedYAMLError) -> BadInpu
 @dataclass
 class _TreeBuilder:
     file: Path
+    lines: list[str]
     events: Iterator[yaml.Event]
     mistakes: Mistakes
     anchors: dict[str | None, Node] = field(default_factory=dict)
@@ -113,7 +115,11 @@ class _TreeBuilder:
         # YAML reads an unquoted `!=3.2` as a tag, and `>3` as an empty block of text.
         if event.tag or (event.style == ">" and not event.value):
             self.mistakes.append(Mistake("YAML does not read this value as text", "Put it in quotes.", place))
-        return Node(None if not event.style and event.value in _NULLS else event.value, place)
+        if event.style:
+            return Node(event.value, place)
+        end = event.end_mark
+        is_cut = bool(end and re.match(r" +#\S", "".join(self.lines[end.line : end.line + 1])[end.column :]))
+        return Node(None if event.value in _NULLS else event.value, place, is_cut=is_cut)
 
     def _alias(self, anchor: str | None, place: Place) -> Node:
         if anchor not in self.anchors:

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
@@ -39,7 +40,7 @@ class _CaseReader:
         self.defaults: dict[str, Any] = {"hardware": catalogue.resolve("cpu")}
         self.has_default_program = False
         rules = each(rule_parser(catalogue))
-        launch = {"args": each(text), "env": values.environment}
+        launch = {"args": _words, "env": values.environment}
         variant = values.record({**launch, "expect": rules})
         self.schema: values.Schema = {
             **launch,
@@ -92,9 +93,12 @@ class _CaseReader:
         return Path(os.path.normpath(script))
 
     def _command(self, node: Node) -> tuple[str, ...]:
-        words = each(text)(node)
-        if not words or not words[0] or (isinstance(node.value, str) and " " in node.value):
-            raise bad("command takes a list of words", "Write it like [julia, bug.jl].", node.place)
+        words = _words(node)
+        if not words or not words[0]:
+            raise bad("command is empty", "Write it like [julia, bug.jl].", node.place)
+        for script in values.items(node)[1:2]:
+            if re.fullmatch(r"[\w./-]+\.(py|jl|sh)", text(script)):
+                self._script(script)
         # The cell runs elsewhere, so words that name files beside the index become whole paths.
         return tuple(str(self.folder / word) if os.path.isfile(self.folder / word) else word for word in words)
 
@@ -118,7 +122,7 @@ class _CaseReader:
 def _case(key: Node, variant: str | None, settings: dict[str, Any]) -> Case:
     program = Program(**{k: settings.pop(k) for k in ("script", "command", "args", "env") if k in settings})
     control = None
-    if changes := settings.pop("control", None):
+    if (changes := settings.pop("control", None)) is not None:
         start = replace(program, script=changes["script"], command=()) if "script" in changes else program
         env = {**program.env, **changes.get("env", {})}
         work_around = replace(start, args=changes.get("args", program.args), env=env)
@@ -138,6 +142,12 @@ def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 
 def _program_keys(node: Node) -> set[str]:
     return values.given(node).keys() & {"script", "command"}
+
+
+def _words(node: Node) -> tuple[str, ...]:
+    if isinstance(node.value, str) and " " in node.value:
+        raise bad("no shell splits this into words", "Write a list, like [--size, 16].", node.place)
+    return each(text)(node)
 
 
 def _unread(node: Node) -> Node:

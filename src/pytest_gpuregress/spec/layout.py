@@ -18,7 +18,16 @@ def matrix_in(folder: Path) -> Path | None:
 
 
 def indexes_below(corpus: Path) -> list[Path]:
-    return sorted(Path(folder, name) for folder, _, names in os.walk(corpus) for name in names if name in INDEX_NAMES)
+    """Follows links, and enters each real folder once."""
+    indexes, entered = [], set()
+    for folder, subfolders, names in os.walk(corpus, followlinks=True):
+        if (real := os.path.realpath(folder)) in entered:
+            subfolders.clear()
+            continue
+        entered.add(real)
+        subfolders.sort()
+        indexes += [Path(folder, name) for name in names if name in INDEX_NAMES]
+    return sorted(indexes)
 
 
 def shipped_root() -> Path:

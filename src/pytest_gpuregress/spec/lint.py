@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pytest_gpuregress.errors import Mistake, did_you_mean
 from pytest_gpuregress.spec.case import Case, Stage
 from pytest_gpuregress.spec.project import Project
-from pytest_gpuregress.spec.rules import Condition, Outcome, Rule
+from pytest_gpuregress.spec.rules import Condition, Rule
 
 ALWAYS_NAMED = {"python", "cuda", "driver", "hardware"}
 
@@ -29,10 +29,12 @@ def _case_warnings(case: Case, names: set[str]) -> Iterator[Mistake]:
     wants_virtual_target = case.stage is not Stage.RUN and not all(chip.is_cpu for chip in case.hardware)
     if wants_virtual_target and not case.program.python_script:
         yield _warning(case, None, "only a Python script has virtual targets", "Use stage: run.")
+    if case.stage is not Stage.RUN and not wants_virtual_target:
+        yield _warning(case, None, f"stage {case.stage.value} has no chip to aim at", "Add hardware, like [h100].")
     if case.control and case.control.program == case.program:
         yield _warning(case, None, "its control is the case itself", "Give it another script, args or env.")
     for rule in case.rules:
-        if _is_loose(rule):
+        if rule.is_loose:
             yield _warning(case, rule, "any error would satisfy this rule", "Add match, regex or raises.")
         if rule.when.hardware and not any(chip in case.hardware for chip in rule.when.hardware):
             yield _warning(case, rule, "this rule names none of the case's hardware", "It never applies.")
@@ -42,13 +44,6 @@ def _case_warnings(case: Case, names: set[str]) -> Iterator[Mistake]:
     for earlier, rule in zip(case.expect, case.expect[1:], strict=False):
         if earlier.when in (Condition(), rule.when):
             yield _warning(case, rule, "the rule before this one always wins", "Narrow its when.")
-
-
-def _is_loose(rule: Rule) -> bool:
-    takes_errors = not rule.outcome or Outcome.ERROR in rule.outcome
-    names_a_class = rule.raises and not {"Exception", "BaseException"}.intersection(rule.raises)
-    has_text = rule.regex or (rule.match and rule.match.strip().lower() not in ("error", "traceback"))
-    return takes_errors and not (has_text or names_a_class or rule.signal)
 
 
 def _warning(case: Case, rule: Rule | None, cause: str, advice: str) -> Mistake:

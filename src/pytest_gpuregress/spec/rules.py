@@ -57,6 +57,14 @@ class Rule:
         literal = r"\s+".join(map(re.escape, self.match.split())) if self.match else None
         return tuple(pattern for pattern in (literal, self.regex) if pattern)
 
+    @property
+    def is_loose(self) -> bool:
+        """Whether any error at all would satisfy it."""
+        takes_errors = not self.outcome or Outcome.ERROR in self.outcome
+        names_a_class = self.raises and not {"Exception", "BaseException"}.intersection(self.raises)
+        has_text = not all(re.search(pattern, "Traceback: Error: error") for pattern in self.patterns)
+        return takes_errors and not (has_text or names_a_class or self.signal)
+
     def __str__(self) -> str:
         parts = [
             " or ".join(outcome.value for outcome in self.outcome) or "a failure",
@@ -104,7 +112,7 @@ def rule_parser(catalogue: Catalogue) -> Parser[Rule]:
         {
             "when": condition_parser(catalogue),
             "outcome": each(values.one_of("outcome", {outcome.value: outcome for outcome in Outcome})),
-            "match": values.checked(r"(?s).*\S.*", "text to look for", "Paste the message, or leave it out."),
+            "match": _sought,
             "regex": _regex,
             "raises": each(values.checked(r"[\w.]+", "a class's name", "Put the message in match.")),
             "signal": each(_signal),
@@ -141,9 +149,16 @@ def _range(node: Node) -> Range:
         raise bad(f'"{node.value}" is not a version range', advice, node.place) from None
 
 
+def _sought(node: Node) -> str:
+    if node.is_cut:
+        advice = 'Put the text in quotes. If it is a comment, add a space after the "#".'
+        raise bad(f'YAML ends this text at " #", leaving "{node.value}"', advice, node.place)
+    return values.checked(r"(?s).*\S.*", "text to look for", "Paste the message, or leave it out.")(node)
+
+
 def _regex(node: Node) -> str:
     try:
-        return re.compile(text(node)).pattern
+        return re.compile(_sought(node)).pattern
     except (re.error, OverflowError, RecursionError) as error:
         raise bad(f"bad regex: {error}", "For literal text, use match.", node.place) from None
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 _SECRET_NAME = re.compile(
-    r"TOKEN(?!IZ)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE)_?KEY|_(KEY|PASS|PAT|PWD|AUTH)$",
+    r"(?<!MAX_)(?<!NUM_)TOKEN(?!IZ)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE)_?KEY|_(KEY|PASS|PAT|PWD|AUTH)$",
     re.IGNORECASE,
 )
 _PASSWORD_IN_URL = re.compile(r"://[^/\s]*:[^/\s]+@")
