@@ -64,6 +64,11 @@ VAGUE = [("RuntimeError", "PassManager::run failed")]
         ("", [("OSError", "no /tmp/x1/k.so at 0x7f3a5c001230, line 7")], "OSError: no k.so at 0x*"),
         ("an error: not the cause\n", "SIGSEGV", "SIGSEGV"),
         ("ERROR: LoadError: DomainError: negative\nStacktrace:\n [1] sqrt(x)\n", [], "DomainError: negative"),
+        (
+            'Traceback (most recent call last):\n  File "a"\nx.Failed: k(1): warning: unused\nk(2): error: undefined\n',
+            [],
+            "Failed: undefined",
+        ),
         ("starting\nresults differ\n", [], "exit status 1: results differ"),
     ],
 )

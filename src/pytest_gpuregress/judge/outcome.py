@@ -7,7 +7,9 @@ from pytest_gpuregress.spec.rules import Outcome
 
 _JULIA_ERROR = re.compile(r"^ERROR: (?:LoadError: )*(?:([A-Z]\w*(?:Error|Exception))\b:? ?)?(.*)", re.MULTILINE)
 _JULIA_FRAME = re.compile(r"^Stacktrace:\n \[1\] (top-level scope|\w+)", re.MULTILINE)
-_PRINTED_EXCEPTION = re.compile(r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)+([\w.]+):? ?(.*)", re.MULTILINE)
+_PRINTED_EXCEPTION = re.compile(
+    r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)+([\w.]+):? ?(.*(?:\n(?!Traceback).*)*)", re.MULTILINE
+)
 
 
 def outcome_of(seen: Observation) -> Outcome:
