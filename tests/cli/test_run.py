@@ -73,6 +73,12 @@ def test_bad_usage(project, arguments, message):
     assert (run.status, message in run.output, "Traceback" in run.output) == (4, True, False), run.output
 
 
+def test_brackets_in_the_projects_path(project):
+    project.write("copy [1]/corpus/index.yaml", "cases: {bug: {command: ['true']}}")
+    run = project.call("gpuregress", "run", cwd="copy [1]")
+    assert (run.status, "1 ok" in run.output) == (0, True), run.output
+
+
 def test_no_cell_is_status_5(project):
     project.cases(bug="")
     run = project.run("--hardware", "h100")

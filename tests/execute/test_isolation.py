@@ -58,10 +58,11 @@ def test_outcomes(project, isolation):
 def test_secrets_stay_behind(project):
     secrets = dict.fromkeys(["GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "PGPASSWORD", "OPENAI_API_KEY"], "hunter2")
     project.env |= secrets | {"PIP_INDEX_URL": "https://me:hunter2@example.invalid", "TOKENIZERS_PARALLELISM": "kept"}
+    project.env["MAX_TOKENS"] = "kept"
     project.cases(
         env="""
         import os
-        assert os.environ["TOKENIZERS_PARALLELISM"] == "kept"
+        assert os.environ["TOKENIZERS_PARALLELISM"] == os.environ["MAX_TOKENS"] == "kept"
         assert "hunter2" not in str(os.environ) + open("/proc/self/environ").read()
     """
     )
@@ -125,13 +126,13 @@ def test_what_the_set_up_lacks_is_broken(project):
 
 def test_links_are_followed(project):
     project.write("outside/real/script.py", "import beside")
-    project.write("outside/real/beside.py", "")
-    project.write("outside/index.yaml", "cases: {linked: {script: link.py}}")
+    project.write("outside/real/beside.py", "assert 1 == 2")
+    project.write("outside/index.yaml", "cases: {linked: {script: link.py, expect: {outcome: wrong}}}")
     (project.root / "outside/link.py").symlink_to("real/script.py")
     project.cases(own="")
     (project.root / "corpus/more").symlink_to("../outside")
     (project.root / "corpus/loop").symlink_to(".")
-    assert project.run().verdicts == {"own": "ok", "linked": "ok"}
+    assert project.run().verdicts == {"own": "ok", "linked": "known"}
 
 
 def test_keep(project):

@@ -36,7 +36,7 @@ def run(launch: wire.Message) -> None:
     except BaseException as error:
         error.with_traceback(error.__traceback__ and error.__traceback__.tb_next)  # without this frame
         if os.getpid() == pid:
-            journal.note("raised", [_describe(link, os.path.dirname(script)) for link in _chain(error)])
+            journal.note("raised", [_describe(link, script) for link in _chain(error)])
         sys.excepthook(type(error), error, error.__traceback__)
         sys.exit(1)
     finally:
@@ -48,13 +48,18 @@ def _become_main(script: str, args: list[str]) -> ModuleType:
     main = sys.modules["__main__"] = ModuleType("__main__")
     vars(main).update(__file__=script, __builtins__=builtins, __loader__=SourceFileLoader("__main__", script))
     sys.argv = [script, *args]
-    sys.path.insert(0, os.path.dirname(os.path.realpath(script)))
+    sys.path.insert(0, _folder_of(script))
     # What a fork server's imports remembered, and a new interpreter would work out afresh.
     if "tempfile" in sys.modules:
         vars(sys.modules["tempfile"])["tempdir"] = None
     if "numpy.random" in sys.modules:
         sys.modules["numpy.random"].seed()
     return main
+
+
+def _folder_of(script: str) -> str:
+    """Where its helpers are: Python looks beside the file that a link leads to."""
+    return os.path.dirname(os.path.realpath(script))
 
 
 def _chain(error: BaseException) -> list[BaseException]:
@@ -65,13 +70,14 @@ def _chain(error: BaseException) -> list[BaseException]:
     return chain
 
 
-def _describe(error: BaseException, folder: str) -> wire.Message:
+def _describe(error: BaseException, script: str) -> wire.Message:
     try:
         message = str(error)
     except Exception:
         message = ""
     module, function, file = _innermost(error.__traceback__)
-    in_script = file.startswith(folder + os.sep) and "site-packages" not in file[len(folder) :]
+    folder = _folder_of(script)
+    in_script = file == script or (file.startswith(folder + os.sep) and "site-packages" not in file[len(folder) :])
     return {
         "classes": [f"{base.__module__}.{base.__name__}" for base in type(error).__mro__[:-1]],
         "message": message[:MAX_MESSAGE],

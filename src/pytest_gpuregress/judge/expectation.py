@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from pytest_gpuregress.execute.echoes import without_echoes
 from pytest_gpuregress.execute.observation import Observation, Raised
 from pytest_gpuregress.guest.wire import CANNOT_BE_TRIED
 from pytest_gpuregress.judge.outcome import exceptions_of, outcome_of
@@ -169,7 +170,8 @@ def _in_signature(pattern: str, seen: Observation) -> bool:
 def _foresees(rule: Rule, seen: Observation, outcome: Outcome) -> bool:
     """Whether the rule describes this very failure, and not just some text that came before it."""
     names_import_error = bool({"ImportError", "ModuleNotFoundError"}.intersection(rule.raises))
-    quotes_it = any(_in_signature(pattern, seen) for pattern in rule.patterns)
+    message = "".join(without_echoes(raised.message) for raised in exceptions_of(seen)[:1])
+    quotes_it = any(_in_signature(p, seen) or re.search(p, message, re.MULTILINE) for p in rule.patterns)
     return (names_import_error or quotes_it) and matches(rule, seen, outcome)
 
 

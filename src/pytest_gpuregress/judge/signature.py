@@ -38,7 +38,7 @@ _IN_MESSAGE: list[Reader] = [_DIAGNOSTIC[0], (r"^msg=(.+)", lambda found: found[
 # Exceptions that only say that something went wrong. The cause is in the output.
 _VAGUE = re.compile(
     r"PassManager::run failed|error encountered during parsing|failed to translate"
-    r"|Failed to parse pipeline|device-side assert|^$"
+    r"|Failed to parse pipeline|device-side assert"
 )
 _FAILING_PASS = re.compile(r"Pipeline failed while executing \[?.*`(\w+)` on '[^']*' operation")
 _CRASHED_IN = re.compile(r'^Fatal Python error: .*\n(?:.*\n)??  File ".*", line \S+ in (\S+)', re.MULTILINE)
@@ -76,7 +76,7 @@ def signature_of(seen: Observation) -> str | None:
 
 def _is_native(seen: Observation) -> bool:
     chain = exceptions_of(seen)
-    return not chain or bool(chain[0].message and _VAGUE.search(chain[0].message))
+    return not chain or bool(_VAGUE.search(chain[0].message))
 
 
 def _crash_cause(seen: Observation) -> str:
