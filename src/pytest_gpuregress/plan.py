@@ -45,7 +45,7 @@ def plan(project: Project, selection: Selection) -> list[Cell]:
     with mistakes.collect():
         toolchains = project.matrix.select(selection.toolchains)
     with mistakes.collect():
-        chips = {chip.name for name in selection.hardware for chip in project.matrix.catalogue.resolve(name)}
+        chips = project.matrix.catalogue.names(selection.hardware)
     mistakes.raise_any()
 
     pairs = [(toolchain, case) for toolchain in toolchains for case in cases if toolchain.takes(case.needs)]
@@ -61,15 +61,20 @@ def plan(project: Project, selection: Selection) -> list[Cell]:
 
 
 def named_cases(cases: Sequence[Case], patterns: Sequence[str]) -> list[Case]:
-    """Those named by id or as id[variant]. Only * and ? are wild, since brackets hold the variant."""
+    """Those named by id or as id[variant]."""
     chosen: set[str] = set()
     for pattern in patterns:
-        wild = re.compile(re.escape(pattern).replace(r"\*", ".*").replace(r"\?", "."))
-        matching = {case.name for case in cases if wild.fullmatch(case.id) or wild.fullmatch(case.name)}
+        wild = name_pattern(pattern)
+        matching = {case.name for case in cases if wild.fullmatch(case.name)}
         if not matching:
             raise unknown("case", pattern, (case.name for case in cases))
         chosen |= matching
     return [case for case in cases if not patterns or case.name in chosen]
+
+
+def name_pattern(pattern: str) -> re.Pattern[str]:
+    """An id covers its variants. Only * and ? are wild, since brackets hold the variant."""
+    return re.compile(re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".") + r"(\[.*\])?")
 
 
 def _tagged(cases: list[Case], corpus: Sequence[Case], tags: Sequence[str]) -> list[Case]:

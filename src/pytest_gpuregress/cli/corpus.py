@@ -1,6 +1,5 @@
 """The commands that look at a corpus. None builds or runs anything."""
 
-import contextlib
 import shlex
 import sys
 from collections import Counter
@@ -21,11 +20,12 @@ from pytest_gpuregress.cli.shared import (
     Toolchains,
     counted,
     find_sources,
+    kept_runs,
     say,
 )
 from pytest_gpuregress.errors import BadInput, Mistakes, short_path
+from pytest_gpuregress.history.baselines import Baselines
 from pytest_gpuregress.history.result import Result
-from pytest_gpuregress.history.runfile import read_results, runs_newest_first
 from pytest_gpuregress.plan import Selection, named_cases, plan
 from pytest_gpuregress.report.evidence import evidence, headline
 from pytest_gpuregress.report.grid import grids, plain_table
@@ -36,9 +36,11 @@ from pytest_gpuregress.spec.project import Project, load_project, read_project
 
 
 def check(corpus: Corpus = None, matrix: MatrixFile = None) -> int:
-    """Report every mistake in the corpus and the matrix."""
+    """Report every mistake in the corpus, the matrix and the baselines."""
     mistakes = Mistakes()
     project = read_project(find_sources(corpus, matrix), mistakes)
+    with mistakes.collect():
+        Baselines.load(project.sources.root, {case.id for case in project.cases})
     errors, doubts = BadInput(*mistakes).mistakes, warnings(project)
     if errors or doubts:
         print(BadInput(*errors, *doubts), file=sys.stderr)
@@ -116,6 +118,9 @@ def _facts(project: Project, case: Case) -> Iterator[tuple[str, str]]:
     yield "limits", f"{case.timeout:g}s, {case.memory / 1e9:g}GB"
     yield from (("known", f"{rule.when}: {rule}") for rule in case.expect)
     yield from (("correct", f"{rule.when}: {rule}") for rule in case.correct)
+    yield "bounds", "; ".join(map(str, case.bounds))
+    yield "emits", ", ".join(case.emits)
+    yield "gates", ", ".join(f"{name} at {limit * 100:g}%" for name, limit in case.metrics.items() if limit is not None)
     yield "observed", "" if case.observed else "no: taken from its report"
     if case.control:
         yield "control", f"{case.control.when}: {_command_line(case.control.program)}"
@@ -127,8 +132,9 @@ def _command_line(program: Program) -> str:
 
 
 def _last_results(root: Path, prefix: str) -> list[Result]:
-    for path in runs_newest_first(root):
-        with contextlib.suppress(BadInput):
-            if found := [result for cell, result in read_results(path).items() if cell.startswith(prefix)]:
-                return found
-    return []
+    with kept_runs(root) as index:
+        runs = [index.last_run_of(cell) for cell in index.cells() if cell.startswith(prefix)]
+        run_ids = [max(runs)[1]] if runs else index.run_ids()[:1]  # the index leaves out what was skipped
+        return [
+            result for each in run_ids for cell, result in index.run(each).results.items() if cell.startswith(prefix)
+        ]

@@ -19,8 +19,8 @@ from pytest_gpuregress.errors import Mistakes, bad, short_path
 from pytest_gpuregress.hardware.attached import attached_devices
 from pytest_gpuregress.report.grid import plain_table
 from pytest_gpuregress.spec.layout import cache_folder
-from pytest_gpuregress.spec.matrix import DEFAULT, Matrix, read_matrix
-from pytest_gpuregress.spec.project import Project, read_project
+from pytest_gpuregress.spec.matrix import DEFAULT, Matrix
+from pytest_gpuregress.spec.project import Project, load_matrix, read_project
 from pytest_gpuregress.spec.toolchain import Toolchain
 from pytest_gpuregress.toolchains import cache, install
 from pytest_gpuregress.toolchains.environment import prepare
@@ -40,9 +40,7 @@ def toolchains(
     """List the matrix's toolchains, or build or remove some."""
     if remove and not names:
         raise bad("--remove needs a toolchain's name", "To remove all of them, give '*'.")
-    mistakes, file = Mistakes(), find_sources(None, matrix).matrix
-    known = read_matrix(file, mistakes) if file else Matrix()
-    mistakes.raise_any()
+    known = load_matrix(find_sources(None, matrix))
     status = pytest.ExitCode.OK
     table = plain_table("toolchain", "default", "state", "holds")
     for toolchain in known.select(names or [DEFAULT, *([] if build else known.toolchains)]):

@@ -9,7 +9,9 @@ from typing import Annotated
 import pytest
 import typer
 
-from pytest_gpuregress.cli import corpus, machine
+from pytest_gpuregress.cli import baseline, corpus, machine
+from pytest_gpuregress.cli.compare import compare
+from pytest_gpuregress.cli.history import history
 from pytest_gpuregress.cli.run import run
 from pytest_gpuregress.errors import BadInput
 
@@ -24,6 +26,11 @@ app.command()(run)
 app.command()(corpus.check)
 app.command("list")(corpus.list_cases)
 app.command()(corpus.show)
+app.command()(history)
+app.command()(compare)
+baseline_app = typer.Typer(no_args_is_help=True, help="Performance baselines.")
+baseline_app.command()(baseline.accept)
+app.add_typer(baseline_app, name="baseline")
 app.command()(machine.toolchains)
 app.command()(machine.doctor)
 

@@ -8,7 +8,17 @@ from typing import Annotated
 import pytest
 import typer
 
-from pytest_gpuregress.cli.shared import Cases, Corpus, Hardware, MatrixFile, Tags, Toolchains, find_sources
+from pytest_gpuregress.cli.shared import (
+    Cases,
+    Corpus,
+    Hardware,
+    Jobs,
+    MatrixFile,
+    OnDevice,
+    Tags,
+    Toolchains,
+    find_sources,
+)
 from pytest_gpuregress.errors import bad
 from pytest_gpuregress.plugin.options import HELP
 from pytest_gpuregress.spec.layout import state_folder
@@ -26,13 +36,13 @@ def run(
     toolchain: Toolchains = None,
     hardware: Hardware = None,
     tag: Tags = None,
-    jobs: Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", help=HELP["jobs"])] = None,
+    jobs: Jobs = None,
     fail_on: Annotated[list[str] | None, typer.Option(metavar="V,...", help=HELP["fail-on"])] = None,
     against: Annotated[Path | None, typer.Option(metavar="RUNFILE", help=HELP["against"])] = None,
     controls: Annotated[bool, typer.Option("--controls", help=HELP["controls"])] = False,
     keep: Annotated[bool, typer.Option("--keep", help=HELP["keep"])] = False,
     isolation: Annotated[str | None, typer.Option(metavar="fork|fresh", help=HELP["isolation"])] = None,
-    on_device: Annotated[bool, typer.Option("--on-device", help=HELP["on-device"])] = False,
+    on_device: OnDevice = False,
     results: Annotated[Path | None, typer.Option(metavar="FILE", help=HELP["results"])] = None,
     junitxml: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML here.")] = None,
     keyword: Annotated[str | None, typer.Option("-k", metavar="EXPR", help="Choose cells by id.")] = None,

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 
 from pytest_gpuregress import locks
+from pytest_gpuregress.engine.trial import is_timed
 from pytest_gpuregress.hardware.attached import Device, attached_devices
 from pytest_gpuregress.hardware.catalogue import Catalogue
 from pytest_gpuregress.plan import Cell
@@ -15,8 +16,8 @@ from pytest_gpuregress.spec.layout import cache_folder
 
 
 class DevicePool:
-    def __init__(self, catalogue: Catalogue, cancel: threading.Event) -> None:
-        self._catalogue, self._cancel = catalogue, cancel
+    def __init__(self, catalogue: Catalogue, cancel: threading.Event, *, spreads: bool = True) -> None:
+        self._catalogue, self._cancel, self._spreads = catalogue, cancel, spreads
         self._lock = threading.Lock()
         self._load: Counter[Device] = Counter()
 
@@ -25,7 +26,12 @@ class DevicePool:
         return attached_devices(self._catalogue)
 
     def matching(self, cell: Cell) -> list[Device]:
-        return [device for device in self.attached if device.chip == cell.chip] if cell.needs_device else []
+        """A timed cell keeps to one model, which its result names."""
+        devices = [device for device in self.attached if device.chip == cell.chip] if cell.needs_device else []
+        commonest = max(devices, key=lambda device: sum(each.model == device.model for each in devices), default=None)
+        alike = [device for device in devices if commonest and device.model == commonest.model]
+        devices = alike if is_timed(cell) and len(alike) >= cell.case.devices else devices
+        return devices if self._spreads or cell.chip.is_tpu else devices[: cell.case.devices]
 
     def shortage(self, cell: Cell) -> str | None:
         found = len(self.matching(cell))

@@ -12,13 +12,16 @@ from pytest_gpuregress import locks
 from pytest_gpuregress.engine.devices import DevicePool
 from pytest_gpuregress.engine.results import bare_result, with_decision
 from pytest_gpuregress.engine.settings import Settings
-from pytest_gpuregress.engine.trial import canary_for, try_cell
+from pytest_gpuregress.engine.trial import canary_for, is_timed, try_cell
 from pytest_gpuregress.execute.attempt import Attempt, Executor
 from pytest_gpuregress.execute.imports import scan_imports
 from pytest_gpuregress.execute.observation import Observation
 from pytest_gpuregress.execute.output import printable
+from pytest_gpuregress.hardware.attached import cpu_model
+from pytest_gpuregress.history.baselines import Baselines
 from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.judge.expectation import Expectation
+from pytest_gpuregress.judge.performance import Performance
 from pytest_gpuregress.judge.verdict import Checks, Verdict
 from pytest_gpuregress.plan import Cell
 from pytest_gpuregress.spec.layout import state_folder
@@ -32,10 +35,10 @@ from pytest_gpuregress.toolchains.processes import Unusable
 class Engine:
     """`folder` holds scratch files, and is shared by the engines of one run's xdist workers."""
 
-    def __init__(self, project: Project, settings: Settings, folder: Path) -> None:
-        self._project, self._settings, self._folder = project, settings, folder
+    def __init__(self, project: Project, settings: Settings, folder: Path, baselines: Baselines | None) -> None:
+        self._project, self._settings, self._folder, self._baselines = project, settings, folder, baselines
         self._cancel = threading.Event()
-        self._devices = DevicePool(project.matrix.catalogue, self._cancel)
+        self._devices = DevicePool(project.matrix.catalogue, self._cancel, spreads=not settings.one_device)
         self._executor = Executor(folder, self._cancel)
         self._threads = ThreadPoolExecutor(settings.jobs, "gpuregress")
         self._environments: dict[str, Environment | Unusable] = {}
@@ -107,25 +110,30 @@ class Engine:
         relevant = {"python", *case.version_names, *cell.toolchain.declared}
         shown_versions = {name: versions[name] for name in sorted(relevant & versions.keys())}
         result = replace(result, versions=shown_versions, toolchain_hash=environment.content_hash)
+        result = replace(result, cpu=None if cell.needs_device else cpu_model())
         if unmet := next((need for need in case.needs if not need.is_met(versions)), None):
             found = f"has {versions[unmet.name]}" if versions.get(unmet.name) else "lacks it"
             return replace(result, verdict=Verdict.SKIPPED, reason=f"needs {unmet}, and {cell.toolchain.name} {found}")
 
         kept = self._kept_folder(cell) if self._settings.keep else None
-        first = Attempt(cell, case.program, environment, fresh=self._settings.fresh, keep_in=kept)
+        # A forked process starts warmer than the fresh ones that would confirm its timings.
+        timed = is_timed(cell)
+        first = Attempt(cell, case.program, environment, fresh=self._settings.fresh or timed, timed=timed, keep_in=kept)
         expected = Expectation.of(cell, versions)
         checks = Checks(
             has_control=bool(case.control and case.control.when.holds(cell.chip, versions)),
             always_control=self._settings.controls,
             has_canary=bool(canary_for(cell)),
+            performance=Performance(case.metrics, self._baselines.of(case, result) if self._baselines else None),
         )
         result = replace(result, kept=str(kept) if kept else None)
         return with_decision(result, expected, *try_cell(first, expected, checks, self._observe))
 
     def _observe(self, attempt: Attempt) -> Observation:
+        exclusive = attempt.alone or attempt.timed
         with (
-            locks.hold(self._folder / "machine", exclusive=attempt.alone, cancel=self._cancel),
-            self._devices.lend(attempt.cell, exclusive=attempt.alone) as devices,
+            locks.hold(self._folder / "machine", exclusive=exclusive, cancel=self._cancel),
+            self._devices.lend(attempt.cell, exclusive=exclusive) as devices,
         ):
             return self._executor.observe(replace(attempt, devices=devices))
 

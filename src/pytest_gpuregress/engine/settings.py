@@ -19,6 +19,7 @@ class Settings:
     controls: bool = False
     fresh: bool = False
     keep: bool = False
+    one_device: bool = False
 
     def rerun_command(self, cell: Cell) -> str:
         """To be typed in the folder where this run was started."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from pytest_gpuregress.execute.attempt import Attempt
 from pytest_gpuregress.execute.imports import scan_imports
 from pytest_gpuregress.execute.observation import Observation
+from pytest_gpuregress.execute.samples import COUNTS
 from pytest_gpuregress.judge.expectation import Expectation
 from pytest_gpuregress.judge.verdict import Checks, Decision, Evidence, Request, decide
 from pytest_gpuregress.plan import Cell
@@ -33,6 +34,13 @@ def try_cell(
             attempt = replace(first, fresh=first.fresh or bool(evidence.attempts), alone=alone)
             evidence = replace(evidence, attempts=(*evidence.attempts, observe(attempt)))
     return evidence, request
+
+
+def is_timed(cell: Cell) -> bool:
+    """Whether a number that noise could move is judged, so that the cell needs the machine to itself."""
+    script = cell.case.program.python_script
+    records = not cell.virtual and script and scan_imports(script).records_metrics
+    return bool(records) or any(name.rpartition(".")[2] not in COUNTS for name in cell.case.metric_names)
 
 
 def canary_for(cell: Cell) -> Path | None:

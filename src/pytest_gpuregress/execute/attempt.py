@@ -18,6 +18,7 @@ from pytest_gpuregress.execute.echoes import SHELL_REPORTS_SIGNAL
 from pytest_gpuregress.execute.imports import scan_imports
 from pytest_gpuregress.execute.observation import Kernel, Observation, Raised
 from pytest_gpuregress.execute.output import OutputScanner, printable
+from pytest_gpuregress.execute.samples import automatic_samples, recorded_samples
 from pytest_gpuregress.execute.scratch import new_scratch, remove_scratch
 from pytest_gpuregress.execute.servers import PLAIN, Recipe, ServerPool, Unforkable
 from pytest_gpuregress.execute.watch import Ending, Limits, watch
@@ -39,6 +40,7 @@ class Attempt:
     devices: Sequence[Device] = ()
     fresh: bool = False
     alone: bool = False
+    timed: bool = False  # alone too, but with no more time
     keep_in: Path | None = None  # where its scratch folder is to stay
 
     @property
@@ -122,6 +124,7 @@ def _launch(attempt: Attempt, scratch: Path, *, fresh: bool) -> dict[str, Any]:
         "journal": f"{scratch}/journal",
         "script": str(program.script),
         "args": program.args,
+        "emits": cell.case.emits,
         "target": {**vars(cell.chip), "stage": cell.case.stage.value} if cell.virtual else None,
     }
 
@@ -160,6 +163,9 @@ def _observation(attempt: Attempt, ending: Ending, events: dict[str, list[Any]],
     output, code = scanner.finish(f"{link.name}: {link.message}" for link in raised), ending.code
     if not is_python and code > SHELL_SIGNAL_BASE and re.search(SHELL_REPORTS_SIGNAL, output.log):
         code = SHELL_SIGNAL_BASE - code  # the compiler that a shell script started died of a signal
+    cell = attempt.cell
+    samples = automatic_samples(events["usage"], cell.case.metric_names)
+    samples |= recorded_samples(events["metric"], on_device=cell.needs_device, alone=attempt.timed)
     return Observation(
         exit=code if code >= 0 else None,
         signal=_signal_name(-code) if code < 0 and not ending.limit else None,
@@ -167,6 +173,9 @@ def _observation(attempt: Attempt, ending: Ending, events: dict[str, list[Any]],
         raised=raised,
         output=output,
         kernels=tuple(Kernel(**kernel) for kernel in events["kernel"]),
+        samples=samples,
+        untimed=frozenset(events["untimed"]),
+        emitted=frozenset().union(*events["emitted"]) if events["emitted"] else None,
         stopped_short=is_python and ending.code == 0 and not events["finished"],
         out_of_reach=next(iter(events["out_of_reach"]), None),
         fault=next(map(printable, events["fault"]), None),

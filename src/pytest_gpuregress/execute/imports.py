@@ -19,12 +19,13 @@ _READS = {"get", "items", "keys", "values", "copy"}
 class Imports:
     heavy: tuple[str, ...] = ()  # in the script's own order
     can_fork: bool = False
+    records_metrics: bool = False
 
 
 def scan_imports(script: Path) -> Imports:
     script = script.resolve()
     heavy: list[str] = []
-    sources, can_fork = [script], not _hides_a_module(script.parent)
+    sources, can_fork, records_metrics = [script], not _hides_a_module(script.parent), False
     for source in sources:  # grows as helpers beside the script are found
         try:
             text = source.read_bytes()
@@ -32,13 +33,14 @@ def scan_imports(script: Path) -> Imports:
         except (OSError, SyntaxError, ValueError, RecursionError):
             return Imports()
         can_fork = can_fork and not _CHANGES_IMPORTS.search(text) and _only_reads_environ(tree)
+        records_metrics = records_metrics or (b"pytest_gpuregress" in text and _names_a_recorder(tree))
         for name in _imported_names(tree):
             package = name.partition(".")[0]
             helpers = [*script.parent.glob(f"{package}.py"), *script.parent.glob(f"{package}/**/*.py")]
             sources += [helper for helper in helpers if helper not in sources]
             if package in HEAVY_PACKAGES:
                 heavy.append(name)
-    return Imports(tuple(dict.fromkeys(heavy)), can_fork)
+    return Imports(tuple(dict.fromkeys(heavy)), can_fork, records_metrics)
 
 
 @functools.cache
@@ -46,6 +48,11 @@ def _hides_a_module(folder: Path) -> bool:
     """A random.py beside the script replaces the real one, but not in a server that has that already."""
     modules = {path.stem for path in folder.glob("*.py")} | {path.parent.name for path in folder.glob("*/__init__.py")}
     return not modules.isdisjoint(HEAVY_PACKAGES | sys.stdlib_module_names)
+
+
+def _names_a_recorder(tree: ast.Module) -> bool:
+    names = (getattr(node, field, None) for node in ast.walk(tree) for field in ("id", "attr", "name"))
+    return not {"measure", "metric"}.isdisjoint(names)
 
 
 def _only_reads_environ(tree: ast.Module) -> bool:

@@ -1,6 +1,7 @@
 """What was seen of one attempt. Nothing here is judged yet."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from pytest_gpuregress.spec.rules import Outcome
 
@@ -32,6 +33,23 @@ class Kernel:
 
 
 @dataclass(frozen=True)
+class Sample:
+    """One process's value of one metric."""
+
+    value: float
+    unit: str = ""
+    better: str = "lower"
+    is_automatic: bool = False
+    is_count: bool = False
+    clock: str | None = None  # of a timing by `kit.measure`, as are the rest
+    floor: float = 0  # what an empty kernel took
+    slack: float = 0  # a change up to this size need not be the device's
+    pace: float | None = None
+    memory_mhz: int | None = None
+    disturbed: str | None = None
+
+
+@dataclass(frozen=True)
 class Output:
     log: str = ""  # its start and its end
     found: frozenset[str] = frozenset()  # the patterns that occurred anywhere in it
@@ -46,6 +64,10 @@ class Observation:
     raised: tuple[Raised, ...] = ()  # the uncaught exception, then its causes
     output: Output = Output()
     kernels: tuple[Kernel, ...] = ()
+    samples: Mapping[str, Sample] = field(default_factory=dict)
+    untimed: frozenset[str] = frozenset()  # what a virtual target could not measure
+    emitted: frozenset[str] | None = None  # which of the case's `emits` occurred; None if no code was seen
+    breach: str | None = None  # of its bounds or emits; the judge fills this in
     stopped_short: bool = False
     out_of_reach: str | None = None
     fault: str | None = None  # of the harness or the machine, not of the script

@@ -10,7 +10,7 @@ import sys
 from importlib.machinery import SourceFileLoader
 from types import ModuleType, TracebackType
 
-from pytest_gpuregress.guest import journal, triton_kernels, virtual, wire
+from pytest_gpuregress.guest import compiled, journal, virtual, wire
 
 MAX_MESSAGE = 200_000
 MAX_CHAIN = 8
@@ -22,7 +22,7 @@ def run(launch: wire.Message) -> None:
     journal.start(launch["journal"])
     if launch["target"]:
         virtual.aim(launch["target"])
-    triton_kernels.watch()
+    compiled.watch(launch)
     script, pid = launch["script"], os.getpid()
     main = _become_main(script, launch["args"])
     faulthandler.enable(all_threads=False)

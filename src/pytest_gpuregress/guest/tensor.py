@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import functools
 import math
 import mmap
 import os
@@ -11,6 +10,7 @@ import re
 from collections.abc import Sequence
 from typing import NoReturn
 
+from pytest_gpuregress.guest import cuda
 from pytest_gpuregress.guest.virtual.target import NotImitated
 
 _DTYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|bfloat16|float8_e\dm\d\w*")
@@ -42,7 +42,8 @@ class Tensor:
             self._pages = mmap.mmap(-1, size)
             self._pointer = ctypes.addressof(ctypes.c_char.from_buffer(self._pages))
         else:
-            self._pointer = _device_zeros(size)
+            self._pointer = cuda.allocate(size).value
+            self.zero_()
 
     def __getattr__(self, name: str) -> NoReturn:
         raise NotImitated(f"kit.tensor has no {name}")
@@ -66,7 +67,7 @@ class Tensor:
         if self._on_host:
             ctypes.memset(self._pointer, 0, self.nbytes)
         else:
-            _check(_cuda(), _cuda().cuMemsetD8_v2(ctypes.c_uint64(self._pointer), 0, ctypes.c_size_t(self.nbytes)))
+            cuda.call("cuMemsetD8_v2", ctypes.c_uint64(self._pointer), 0, ctypes.c_size_t(self.nbytes))
         return self
 
     def copy_(self, source: Tensor) -> Tensor:
@@ -76,7 +77,7 @@ class Tensor:
             ctypes.memmove(self._pointer, source.data_ptr(), self.nbytes)
         else:
             pointers = ctypes.c_uint64(self._pointer), ctypes.c_uint64(source.data_ptr())
-            _check(_cuda(), _cuda().cuMemcpyDtoD_v2(*pointers, ctypes.c_size_t(self.nbytes)))
+            cuda.call("cuMemcpyDtoD_v2", *pointers, ctypes.c_size_t(self.nbytes))
         return self
 
     def clone(self) -> Tensor:
@@ -93,27 +94,3 @@ def tensor(shape: int | Sequence[int], dtype: object = "float32") -> Tensor:
     if any(size < 0 for size in sizes):
         raise ValueError(f"the shape {sizes} has a negative size")
     return Tensor(sizes, Dtype(name))
-
-
-def _device_zeros(size: int) -> int:
-    cuda, pointer = _cuda(), ctypes.c_uint64()
-    _check(cuda, cuda.cuMemAlloc_v2(ctypes.byref(pointer), ctypes.c_size_t(size)))
-    _check(cuda, cuda.cuMemsetD8_v2(pointer, 0, ctypes.c_size_t(size)))
-    return pointer.value
-
-
-@functools.cache
-def _cuda() -> ctypes.CDLL:
-    """The driver, in the primary context, which Triton, torch and CuPy share."""
-    cuda, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
-    _check(cuda, cuda.cuInit(0))
-    _check(cuda, cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0))
-    _check(cuda, cuda.cuCtxSetCurrent(context))
-    return cuda
-
-
-def _check(cuda: ctypes.CDLL, status: int) -> None:
-    if status:
-        name = ctypes.c_char_p()
-        cuda.cuGetErrorName(status, ctypes.byref(name))
-        raise RuntimeError(f"kit.tensor: {name.value.decode() if name.value else status}")

@@ -1,6 +1,9 @@
 """Which chips this machine has, found without starting a GPU or TPU runtime in this process."""
 
+import contextlib
+import functools
 import os
+import platform
 import re
 import subprocess
 from dataclasses import dataclass
@@ -23,6 +26,15 @@ class Device:
 
 def attached_devices(catalogue: Catalogue) -> list[Device]:
     return _gpus(catalogue) + _tpus(catalogue)
+
+
+@functools.cache
+def cpu_model() -> str:
+    with contextlib.suppress(OSError):
+        # Arm tells only the number of its part.
+        if found := re.search(r"^(?:model name|CPU part)\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
+            return " ".join(found[1].split())
+    return platform.machine()
 
 
 def _gpus(catalogue: Catalogue) -> list[Device]:

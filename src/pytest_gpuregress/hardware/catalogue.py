@@ -63,6 +63,9 @@ class Catalogue:
             raise unknown("hardware", spelling, [*self.chips, "nvidia", "tpu"], place)
         return chips
 
+    def names(self, spellings: Iterable[str]) -> set[str]:
+        return {chip.name for spelling in spellings for chip in self.resolve(spelling)}
+
 
 @functools.cache
 def _built_in() -> tuple[Chip, ...]:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from pytest_gpuregress.errors import unknown
 from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.judge.metric import Finding
 from pytest_gpuregress.judge.verdict import Verdict
 
-NEWS_AND_BROKEN = frozenset({Verdict.REGRESSED, Verdict.CHANGED, Verdict.FIXED, Verdict.BROKEN})
+DEFAULT_FAIL_ON = frozenset({Verdict.REGRESSED, Verdict.CHANGED, Verdict.SLOWER, Verdict.FIXED, Verdict.BROKEN})
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Gate:
             return "never observed before"
         before = self.against.get(result.cell)
         is_unchanged = before and (before.verdict, before.signature) == (result.verdict, result.signature)
+        if before and result.verdict is Verdict.SLOWER:
+            is_unchanged = result.found(Finding.SLOWER).keys() <= before.found(Finding.SLOWER).keys()
         return "as in the run given to --against" if is_unchanged else None
 
 

@@ -6,15 +6,35 @@ import secrets
 import socket
 import subprocess
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from pytest_gpuregress.errors import Place, bad, short_path
+from pytest_gpuregress.errors import BadInput, Mistake, Mistakes, Place, bad, short_path
 from pytest_gpuregress.history.result import Result
-from pytest_gpuregress.spec.layout import state_folder
+from pytest_gpuregress.spec.layout import runs_folder, state_folder
 
 FORMAT = 1
+
+_HEADER_START = '{"type": "run", "format"'
+_ADVICE = "Give a file that --results wrote."
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    started: str = ""
+    commit: str = ""
+    host: str = ""
+    cells: Sequence[str] = ()  # as planned
+    results: dict[str, Result] = field(default_factory=dict)
+
+    def with_missing(self) -> list[Result]:
+        """Every planned cell. One that has no result is broken."""
+        reason = f"it has no result: the run on {self.host or 'its machine'} ended first"
+        cells = dict.fromkeys([*self.cells, *self.results])
+        return [self.results.get(cell) or Result.missing(cell, reason) for cell in cells]
 
 
 class RunWriter:
@@ -23,7 +43,7 @@ class RunWriter:
     def __init__(self, root: Path, cells: Sequence[str], copy: Path | None = None) -> None:
         started = datetime.now(timezone.utc)
         self.id = f"{started:%Y%m%dT%H%M%S.%f}Z-{secrets.token_hex(3)}"
-        self.path = _runs_folder(root) / f"{self.id}.jsonl"
+        self.path = runs_folder(root) / f"{self.id}.jsonl"
         self._paths = [copy, self.path] if copy else [self.path]
         header = {
             "type": "run",
@@ -54,28 +74,49 @@ class RunWriter:
 
 
 def read_results(path: Path) -> dict[str, Result]:
-    """By cell. A last line that was cut short is passed over."""
-    records = list(_records(path))
-    if not records or records[0][1].get("type") != "run":
-        raise bad("this is not a run file", "Give a file that --results wrote.", Place(path))
-    results = {}
-    for place, record in records:
-        if record.get("type") == "run" and record.get("format") != FORMAT:
-            raise bad(f"unknown format {record.get('format')}", "Upgrade pytest-gpuregress to read it.", place)
-        if record.get("type") == "result":
-            try:
-                result = Result.from_record(record)
-            except (KeyError, ValueError):
-                raise bad("this result has no cell, or no verdict that this release knows", place=place) from None
-            results[result.cell] = result
-    return results
+    """By cell."""
+    return {cell: result for run in whole_runs(path) for cell, result in run.results.items()}
 
 
-def runs_newest_first(root: Path) -> list[Path]:
-    return sorted(_runs_folder(root).glob("*.jsonl"), reverse=True)
+def whole_runs(path: Path) -> list[Run]:
+    """For a file that the user named, so that any fault in it is an error."""
+    mistakes = Mistakes()
+    runs = read_runs(path, mistakes)
+    if mistakes:
+        raise BadInput(mistakes[0])
+    if not runs:
+        raise bad("this is not a run file", _ADVICE, Place(path))
+    return runs
 
 
-def _records(path: Path) -> Iterator[tuple[Place, dict[str, Any]]]:
+def read_runs(path: Path, mistakes: Mistakes) -> list[Run]:
+    """All that is sound: one run, or several if files were joined. A last line that was cut short is passed over."""
+    runs: list[Run] = []
+    with mistakes.collect():
+        for place, record in _records(path, mistakes):
+            if record.get("type") == "run":
+                runs.append(_run(record, place))
+            elif not runs:
+                raise bad("this is not a run file", _ADVICE, Place(path))
+            elif record.get("type") == "result":
+                try:
+                    result = Result.from_record(record)
+                    runs[-1].results[result.cell] = result
+                except ValueError as error:
+                    mistakes.append(Mistake(f"this release cannot read this result's {error}", place=place))
+    return runs
+
+
+def _run(header: dict[str, Any], place: Place) -> Run:
+    if header.get("format") != FORMAT:
+        raise bad(f"unknown format {header.get('format')}", "Upgrade pytest-gpuregress to read it.", place)
+    cells = header.get("cells")
+    started, commit, host = (str(header.get(name) or "") for name in ("started", "commit", "host"))
+    planned = list(map(str, cells)) if isinstance(cells, list) else []
+    return Run(str(header.get("id") or place.file.stem), started, commit, host, planned)
+
+
+def _records(path: Path, mistakes: Mistakes) -> Iterator[tuple[Place, dict[str, Any]]]:
     try:
         data = path.read_bytes()
     except OSError as error:
@@ -83,16 +124,14 @@ def _records(path: Path) -> Iterator[tuple[Place, dict[str, Any]]]:
     lines = data.decode(json.detect_encoding(data), errors="replace").rstrip().split("\n")
     for number, line in enumerate(lines, start=1):
         record = None
+        # Joining files puts a header straight after a line that was cut short.
+        start = max(0, line.rfind(_HEADER_START))
         with contextlib.suppress(ValueError, RecursionError):
-            record = json.loads(line)
+            record = json.loads(line[start:])
         if isinstance(record, dict):
             yield Place(path, number), record
         elif line.strip() and number < len(lines):
-            raise bad("this line is not a JSON object", "Give a file that --results wrote.", Place(path, number))
-
-
-def _runs_folder(root: Path) -> Path:
-    return state_folder(root) / "runs"
+            mistakes.append(Mistake("this line is not a JSON object", _ADVICE, Place(path, number)))
 
 
 def _commit(root: Path) -> str | None:

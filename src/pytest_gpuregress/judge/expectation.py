@@ -1,12 +1,13 @@
 """What is expected of one cell, and how one attempt stands against that."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from pytest_gpuregress.execute.echoes import without_echoes
 from pytest_gpuregress.execute.observation import Observation, Raised
 from pytest_gpuregress.guest.wire import CANNOT_BE_TRIED
+from pytest_gpuregress.judge.bounds import Demands
 from pytest_gpuregress.judge.outcome import exceptions_of, outcome_of
 from pytest_gpuregress.judge.signature import signature_of
 from pytest_gpuregress.plan import Cell
@@ -55,6 +56,7 @@ class Expectation:
     known: Rule | None = None
     elsewhere: tuple[Rule, ...] = ()  # the case's rules for other releases and chips
     kernels: tuple[str, ...] = ()
+    demands: Demands = field(default_factory=Demands)
     virtual: bool = False
     on_device: bool = False
     observed: bool = True
@@ -68,6 +70,7 @@ class Expectation:
             known=known,
             elsewhere=tuple(rule for rule in case.expect if rule is not known),
             kernels=case.kernels,
+            demands=Demands(case.bounds, case.emits, tuple(case.metrics)),
             virtual=cell.virtual,
             on_device=cell.needs_device,
             observed=case.observed,
@@ -82,12 +85,27 @@ class Expectation:
         # Unless the rule quotes this very check, which may be of the generated code.
         if checked_idle_kernels and not (self.known and _foresees(self.known, seen, outcome)):
             outcome = Outcome.PASS
+        if outcome is Outcome.PASS and not seen.fault and not self._doubt(seen, outcome):
+            return self._read_against_demands(seen)
         return Reading(seen, outcome, *self._stand(seen, outcome))
 
     def returned_rule(self, reading: Reading) -> Rule | None:
         """The rule for some other release or chip that describes this failure."""
         telling = (rule for rule in self.elsewhere if not rule.is_loose)
         return next((rule for rule in telling if matches(rule, reading.seen, reading.outcome)), None)
+
+    def _read_against_demands(self, seen: Observation) -> Reading:
+        if untimed := self.demands.untimed(seen):
+            return Reading(seen, Outcome.PASS, Standing.UNTRIED, untimed)
+        if lack := self.demands.lack(seen):
+            return Reading(seen, Outcome.PASS, Standing.INCONCLUSIVE, lack)
+        seen = replace(seen, breach=self.demands.breach(seen))
+        outcome = Outcome.SLOW if seen.breach else Outcome.PASS
+        standing, reason = self._stand(seen, outcome)
+        is_expected = standing is (Standing.KNOWN if self.known else Standing.CORRECT)
+        if not is_expected and (disturbance := self.demands.disturbance(seen)):
+            standing, reason = Standing.INCONCLUSIVE, f"its bounds cannot be judged: {disturbance}"
+        return Reading(seen, outcome, standing, reason)
 
     def _stand(self, seen: Observation, outcome: Outcome) -> tuple[Standing, str]:
         if doubt := seen.fault or self._doubt(seen, outcome):
@@ -125,7 +143,7 @@ class Expectation:
                 return "it passed without compiling anything"
             missing = self._uncompiled(seen) if self.virtual else []
             return f"it passed without compiling {', '.join(missing)}" if missing else None
-        if seen.exit == CANNOT_BE_TRIED:
+        if seen.exit == CANNOT_BE_TRIED or outcome is Outcome.SLOW:
             return None
         chain = exceptions_of(seen)
         if gap := next((raised for raised in chain if raised.is_a("NotImitated")), None):

@@ -13,6 +13,8 @@ _PRINTED_EXCEPTION = re.compile(
 
 
 def outcome_of(seen: Observation) -> Outcome:
+    if seen.breach:
+        return Outcome.SLOW
     if seen.limit:
         return seen.limit
     if seen.signal:

@@ -66,6 +66,8 @@ def signature_of(seen: Observation) -> str | None:
     outcome = outcome_of(seen)
     if outcome is Outcome.PASS:
         return None
+    if seen.breach:
+        return seen.breach[:MAX_LENGTH]
     if seen.limit:
         return "no end within the time limit" if outcome is Outcome.TIMEOUT else "over the memory cap"
     diagnostics = seen.output.diagnostics

@@ -1,15 +1,18 @@
 """The one function that decides a cell, or asks for the evidence that it still needs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from pytest_gpuregress.execute.observation import Observation
 from pytest_gpuregress.judge.expectation import Expectation, Reading, Standing
+from pytest_gpuregress.judge.metric import Finding, Metric
+from pytest_gpuregress.judge.performance import Performance
 from pytest_gpuregress.spec.rules import Outcome
 
 CLEAN_ATTEMPTS = 10
 CLEAN_ATTEMPTS_IF_FLAKY = 60
+SLOW_ATTEMPTS = 5  # noise alone may break a bound twice in ten
 
 
 class Verdict(Enum):
@@ -17,8 +20,10 @@ class Verdict(Enum):
 
     REGRESSED = "regressed"
     CHANGED = "changed"
+    SLOWER = "slower"
     FIXED = "fixed"
     BROKEN = "broken"
+    FASTER = "faster"
     FLAKY = "flaky"
     KNOWN = "known"
     OK = "ok"
@@ -27,6 +32,10 @@ class Verdict(Enum):
     @property
     def is_news(self) -> bool:
         return self in (Verdict.REGRESSED, Verdict.CHANGED, Verdict.FIXED)
+
+    @property
+    def is_of_speed(self) -> bool:
+        return self in (Verdict.SLOWER, Verdict.FASTER)
 
 
 class Request(Enum):
@@ -45,11 +54,12 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Checks:
-    """What can be run beside the case."""
+    """What can be run beside the case, and what its metrics are held to."""
 
     has_control: bool = False
     always_control: bool = False
     has_canary: bool = False
+    performance: Performance = field(default_factory=Performance)
 
 
 @dataclass(frozen=True)
@@ -58,12 +68,18 @@ class Decision:
     reason: str = ""
     shown: Reading | None = None  # the attempt that best shows why
     control: Reading | None = None
+    metrics: Mapping[str, Metric] = field(default_factory=dict)
 
 
 def decide(expected: Expectation, evidence: Evidence, checks: Checks) -> Decision | Request:
     decision = _by_attempts(expected, [expected.read(seen) for seen in evidence.attempts])
     if isinstance(decision, Request) or decision.verdict in (Verdict.SKIPPED, Verdict.BROKEN):
         return decision
+    decision = replace(decision, metrics=checks.performance.metrics(evidence.attempts))
+    if decision.verdict is Verdict.OK:
+        if (metrics := checks.performance.compared(evidence.attempts)) is None:
+            return Request.ATTEMPT
+        decision = _with_findings(replace(decision, metrics=metrics))
 
     if checks.has_canary and decision.verdict in (Verdict.REGRESSED, Verdict.CHANGED):
         if evidence.canary is None:
@@ -75,6 +91,7 @@ def decide(expected: Expectation, evidence: Evidence, checks: Checks) -> Decisio
 
     if checks.has_control and (decision.verdict.is_news or checks.always_control):
         work_around = replace(expected, correct=Expectation.correct, known=None)
+        work_around = replace(work_around, demands=replace(expected.demands, gated=()))
         controls = [work_around.read(seen) for seen in evidence.controls]
         if not controls or (len(controls) == 1 and controls[0].outcome is not Outcome.PASS):
             return Request.CONTROL
@@ -108,9 +125,12 @@ def _by_attempts(expected: Expectation, readings: Sequence[Reading]) -> Decision
             return Decision(Verdict.KNOWN, shown=last)
         return Decision(Verdict.FLAKY, f"the known failure came only on attempt {len(counted)}", last)
     if not expected.known and not new:
-        return Decision(Verdict.OK, "" if len(readings) == 1 else "it passed when it ran alone", last)
+        return Decision(Verdict.OK, "" if len(readings) == len(counted) else "it passed when it ran alone", last)
     # A flaky bug gets longer to show its known face.
-    if len(new) >= 2 and (not is_flaky or len(new) >= CLEAN_ATTEMPTS or len(counted) >= enough):
+    needed = SLOW_ATTEMPTS if all(reading.outcome is Outcome.SLOW for reading in new) else 2
+    if needed == SLOW_ATTEMPTS and 0 < len(new) < len(counted):
+        return Decision(Verdict.FLAKY, f"slow in {tally}", new[0])
+    if len(new) >= needed and (not is_flaky or len(new) >= CLEAN_ATTEMPTS or len(counted) >= enough):
         old_rule = expected.returned_rule(new[-1])
         reason = f"seen in {tally}" + (f"; an old signature is back, known for {old_rule.when}" if old_rule else "")
         return Decision(Verdict.CHANGED if expected.known else Verdict.REGRESSED, reason, new[-1])
@@ -121,6 +141,13 @@ def _by_attempts(expected: Expectation, readings: Sequence[Reading]) -> Decision
     still_prints = expected.known and last.seen.output.found.intersection(expected.known.patterns)
     caveat = ", though it still prints the known message" if still_prints else ""
     return Decision(Verdict.FIXED, f"correct in all {len(counted)} attempts{caveat}", last)
+
+
+def _with_findings(decision: Decision) -> Decision:
+    for finding, verdict in ((Finding.SLOWER, Verdict.SLOWER), (Finding.FASTER, Verdict.FASTER)):
+        if names := [name for name, metric in decision.metrics.items() if metric.finding is finding]:
+            return replace(decision, verdict=verdict, reason=f"{', '.join(names)}: confirmed in new processes")
+    return decision
 
 
 def _without_crowding(readings: Sequence[Reading]) -> list[Reading]:

@@ -34,7 +34,7 @@ class CellItem(pytest.Item):
         self._fail_unless_excused(self.result)
         if self.result.verdict is Verdict.SKIPPED:
             pytest.skip(self.result.reason)
-        if self.result.verdict is not Verdict.OK:
+        if self.result.verdict not in (Verdict.OK, Verdict.FASTER):
             pytest.xfail(headline(self.result))
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:

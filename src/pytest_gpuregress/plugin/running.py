@@ -12,6 +12,7 @@ import pytest
 from pytest_gpuregress.engine.engine import Engine
 from pytest_gpuregress.engine.settings import Settings
 from pytest_gpuregress.execute.scratch import remove_scratch
+from pytest_gpuregress.history.baselines import Baselines
 from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.plan import Cell
 from pytest_gpuregress.plugin.item import CellItem
@@ -25,10 +26,12 @@ class Running:
         config: pytest.Config,
         project: Project,
         settings: Settings,
+        baselines: Baselines,
         cells: Sequence[Cell],
         recording: Recording,
     ) -> None:
         self._config, self._project, self._settings, self._recording = config, project, settings, recording
+        self._baselines = baselines
         self._planned = {cell.id: cell for cell in cells}
         self._selected: list[Cell] = []
         self._futures: dict[str, Future[Result]] = {}
@@ -91,7 +94,7 @@ class Running:
             self._started_engine().prepare(cells, progress)
 
     def _started_engine(self) -> Engine:
-        self._engine = self._engine or Engine(self._project, self._settings, self._folder)
+        self._engine = self._engine or Engine(self._project, self._settings, self._folder, self._baselines)
         return self._engine
 
     @cached_property

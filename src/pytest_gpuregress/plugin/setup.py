@@ -7,7 +7,8 @@ import pytest
 from pytest_gpuregress.engine.capacity import default_jobs
 from pytest_gpuregress.engine.settings import Settings
 from pytest_gpuregress.errors import BadInput, bad, unknown
-from pytest_gpuregress.history.gate import NEWS_AND_BROKEN, Gate, parse_verdicts
+from pytest_gpuregress.history.baselines import Baselines
+from pytest_gpuregress.history.gate import DEFAULT_FAIL_ON, Gate, parse_verdicts
 from pytest_gpuregress.history.runfile import read_results
 from pytest_gpuregress.plan import Selection, plan
 from pytest_gpuregress.plugin.collecting import Collecting
@@ -24,10 +25,11 @@ def activate(config: pytest.Config, corpus: Path) -> None:
         settings, gate = _settings(config, corpus), _gate(config)
         project = load_project(settings.sources)
         cells = plan(project, settings.selection)
+        baselines = Baselines.load(settings.sources.root, {cell.case.id for cell in cells})
     except BadInput as error:
         raise pytest.UsageError(str(error)) from None
     recording = Recording(cells, gate, settings.sources.root, _path(config, "results"))
-    running = Running(config, project, settings, cells, recording)
+    running = Running(config, project, settings, baselines, cells, recording)
     for plugin in (Collecting(config, corpus, cells, running.result_of, gate), running):
         config.pluginmanager.register(plugin)
     if not running.is_worker:
@@ -60,7 +62,7 @@ def _settings(config: pytest.Config, corpus: Path) -> Settings:
 
 def _gate(config: pytest.Config) -> Gate:
     fail_on, against = config.option.gpuregress_fail_on, _path(config, "against")
-    verdicts = NEWS_AND_BROKEN if fail_on is None else parse_verdicts(fail_on)
+    verdicts = DEFAULT_FAIL_ON if fail_on is None else parse_verdicts(fail_on)
     return Gate(verdicts, read_results(against) if against else {})
 
 

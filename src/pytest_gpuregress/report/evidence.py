@@ -1,8 +1,11 @@
 """Why a cell got its verdict, and how to see that again."""
 
 import re
+from collections.abc import Iterator
 
 from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.judge.change import quantity
+from pytest_gpuregress.judge.metric import Finding, Metric
 from pytest_gpuregress.judge.verdict import Verdict
 
 LOG_LINES = 8
@@ -24,6 +27,7 @@ def evidence(result: Result, log_lines: int | None = LOG_LINES) -> list[str]:
         ("why", result.reason),
         ("expected", result.expected),
         ("observed", _outcome(result.outcome, result.signature)),
+        ("metrics", "\n".join(_metrics(result, is_brief=bool(log_lines)))),
         ("control", _outcome(result.control, result.control_signature)),
         ("versions", ", ".join(f"{name} {version}" for name, version in result.versions.items())),
         ("device", ", ".join(filter(None, (result.device or {}).values()))),
@@ -36,6 +40,19 @@ def evidence(result: Result, log_lines: int | None = LOG_LINES) -> list[str]:
         for label, text in facts
         for number, line in enumerate((text or "").splitlines())
     ]
+
+
+def metric_line(name: str, metric: Metric) -> str:
+    if metric.finding not in (None, Finding.NO_BASELINE):
+        return f"{name}: {metric.note}"
+    remarks = filter(None, (metric.disturbed, metric.finding and metric.finding.value, metric.note))
+    return "; ".join([f"{name}: {quantity(metric.value, metric.unit)}", *remarks])
+
+
+def _metrics(result: Result, *, is_brief: bool) -> Iterator[str]:
+    for name, metric in result.metrics.items():
+        if not is_brief or result.outcome == "slow" or metric.finding in (Finding.SLOWER, Finding.FASTER):
+            yield metric_line(name, metric)
 
 
 def _outcome(outcome: str | None, signature: str | None) -> str | None:

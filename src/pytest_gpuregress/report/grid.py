@@ -14,6 +14,8 @@ from pytest_gpuregress.judge.verdict import Verdict
 STYLES = {
     Verdict.REGRESSED: "bold red",
     Verdict.CHANGED: "bold magenta",
+    Verdict.SLOWER: "bold red",
+    Verdict.FASTER: "bold green",
     Verdict.FIXED: "bold cyan",
     Verdict.BROKEN: "red",
     Verdict.FLAKY: "magenta",

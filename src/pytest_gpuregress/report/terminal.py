@@ -9,8 +9,9 @@ from rich.text import Text
 
 from pytest_gpuregress.history.gate import Gate
 from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.judge.metric import Finding
 from pytest_gpuregress.judge.verdict import Verdict
-from pytest_gpuregress.report.evidence import evidence
+from pytest_gpuregress.report.evidence import evidence, metric_line
 from pytest_gpuregress.report.grid import STYLES, grids, urgency
 
 UNLIMITED_WIDTH = 10_000  # a terminal's own wrapping keeps a command in one piece for pasting
@@ -20,6 +21,7 @@ def summary(results: Sequence[Result], unfinished: int, gate: Gate) -> Iterator[
     yield from _news(results, gate)
     for grid in grids(results):
         yield from (grid, "")
+    yield from _unjudged(results)
     for reason, count in Counter(r.reason for r in results if r.verdict is Verdict.SKIPPED).most_common():
         yield Text(f"{count} skipped: {reason}", "dim")
     yield _tally(results, unfinished)
@@ -44,11 +46,21 @@ def _news(results: Sequence[Result], gate: Gate) -> Iterator[RenderableType]:
         notes = [f"and {len(others)} more"] if others else []
         if first.control_failed:
             notes.append("its control does not pass")
-        if first.verdict.is_news and (excuse := gate.excuse(first)):
+        if (first.verdict.is_news or first.verdict is Verdict.SLOWER) and (excuse := gate.excuse(first)):
             notes.append(f"fails nothing: {excuse}")
         note = f" ({'; '.join(notes)})" if notes else ""
         yield Text.assemble((first.verdict.value, STYLES[first.verdict]), " ", (first.cell, "bold"), note)
         yield from (*evidence(first), "")
+
+
+def _unjudged(results: Sequence[Result]) -> Iterator[Text]:
+    """Metrics that gate, and of which nothing could be said."""
+    for finding, style in ((Finding.NOISY, "magenta"), (Finding.NO_BASELINE, "dim")):
+        for result in results:
+            for name, metric in result.found(finding).items():
+                yield Text(f"{result.cell}  {metric_line(name, metric)}", style)
+    if any(result.found(Finding.NO_BASELINE) for result in results):
+        yield Text("`gpuregress baseline accept` takes the baselines that are missing.", "dim")
 
 
 def _tally(results: Sequence[Result], unfinished: int) -> Text:
@@ -59,7 +71,9 @@ def _tally(results: Sequence[Result], unfinished: int) -> Text:
     sentence = Text(", ").join(parts)
     if controls := [result for result in results if result.control not in (None, "skipped")]:
         sentence += f"; {sum(not result.control_failed for result in controls)} of {len(controls)} controls pass"
+    if noisy := sum(bool(result.found(Finding.NOISY)) for result in results):
+        sentence += f"; {noisy} too noisy to tell"
     if counts[Verdict.SKIPPED] == len(results):
         return sentence + ". No cell ran."
-    is_all_quiet = not unfinished and not counts[Verdict.BROKEN] and not any(verdict.is_news for verdict in counts)
+    is_all_quiet = not unfinished and not any(v.is_news or v.is_of_speed or v is Verdict.BROKEN for v in counts)
     return sentence + (". No news." if is_all_quiet else ".")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pytest_gpuregress.errors import Place
 from pytest_gpuregress.hardware.catalogue import Chip
+from pytest_gpuregress.spec.performance import Bound
 from pytest_gpuregress.spec.requirements import Need
 from pytest_gpuregress.spec.rules import Condition, Rule
 
@@ -57,6 +58,9 @@ class Case:
     correct: tuple[Rule, ...] = ()
     control: Control | None = None
     kernels: tuple[str, ...] = ()
+    metrics: Mapping[str, float | None] = field(default_factory=dict)  # thresholds
+    bounds: tuple[Bound, ...] = ()
+    emits: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
     timeout: float = 120
     memory: int = 8 * 10**9
@@ -76,6 +80,11 @@ class Case:
         """The packages and programs whose versions matter to this case."""
         conditions = [rule.when for rule in self.rules] + ([self.control.when] if self.control else [])
         return {need.name for need in self.needs}.union(*(condition.ranges for condition in conditions))
+
+    @property
+    def metric_names(self) -> set[str]:
+        """Those that its entry names."""
+        return {*self.metrics, *(name for bound in self.bounds for name in bound.names)}
 
     def content_hash(self) -> str:
         """Covers what the case does, never what is expected of it."""

@@ -9,11 +9,11 @@ from typing import Any, NoReturn
 
 from pytest_gpuregress.errors import Mistake, Mistakes, bad, did_you_mean
 from pytest_gpuregress.hardware.catalogue import Catalogue
-from pytest_gpuregress.spec import values
+from pytest_gpuregress.spec import performance, values
 from pytest_gpuregress.spec.case import Case, Control, Program, Stage
 from pytest_gpuregress.spec.document import Node, read_document
 from pytest_gpuregress.spec.requirements import needs
-from pytest_gpuregress.spec.rules import Condition, condition_parser, hardware_parser, rule_parser
+from pytest_gpuregress.spec.rules import Condition, condition_parser, hardware_parser, rule_parser, sought
 from pytest_gpuregress.spec.values import each, text
 
 SCRIPT_SUFFIXES = (".py", ".jl", ".sh")
@@ -41,9 +41,11 @@ class _CaseReader:
         self.has_default_program = False
         rules = each(rule_parser(catalogue))
         launch = {"args": _words, "env": values.environment}
-        variant = values.record({**launch, "expect": rules})
+        demands = {"metrics": performance.thresholds, "bounds": each(performance.bound), "emits": each(sought)}
+        variant = values.record({**launch, **demands, "expect": rules})
         self.schema: values.Schema = {
             **launch,
+            **demands,
             "script": self._script,
             "command": self._command,
             "title": text,
@@ -63,7 +65,6 @@ class _CaseReader:
             "memory": values.size,
             "devices": values.count,
             "observed": values.flag,
-            **dict.fromkeys(("metrics", "bounds", "emits"), _unsupported),
         }
 
     def read_defaults(self, node: Node, mistakes: Mistakes) -> None:
@@ -152,8 +153,3 @@ def _words(node: Node) -> tuple[str, ...]:
 
 def _unread(node: Node) -> Node:
     return node
-
-
-def _unsupported(node: Node) -> NoReturn:
-    # Passing over these would call a slow kernel ok.
-    raise bad("this release does not judge performance", "Remove metrics, bounds and emits.", node.place)

@@ -40,6 +40,14 @@ def state_folder(root: Path) -> Path:
     return root / ".gpuregress"
 
 
+def runs_folder(root: Path) -> Path:
+    return state_folder(root) / "runs"
+
+
+def baselines_folder(root: Path) -> Path:
+    return root / "baselines"
+
+
 def cache_folder() -> Path:
     user_cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     return Path(os.environ.get("GPUREGRESS_CACHE") or Path(user_cache, "gpuregress")).absolute()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pytest_gpuregress.errors import Mistake, did_you_mean
 from pytest_gpuregress.spec.case import Case, Stage
 from pytest_gpuregress.spec.project import Project
-from pytest_gpuregress.spec.rules import Condition, Rule
+from pytest_gpuregress.spec.rules import Condition, Outcome, Rule
 
 ALWAYS_NAMED = {"python", "cuda", "driver", "hardware"}
 
@@ -36,6 +36,8 @@ def _case_warnings(case: Case, names: set[str]) -> Iterator[Mistake]:
     for rule in case.rules:
         if rule.is_loose:
             yield _warning(case, rule, "any error would satisfy this rule", "Add match, regex or raises.")
+        if rule.outcome == (Outcome.SLOW,) and not case.bounds and not case.emits:
+            yield _warning(case, rule, "nothing can make this case slow", "Give it bounds or emits.")
         if rule.when.hardware and not any(chip in case.hardware for chip in rule.when.hardware):
             yield _warning(case, rule, "this rule names none of the case's hardware", "It never applies.")
         for name in rule.when.ranges.keys() - names:

@@ -45,9 +45,16 @@ def load_project(sources: Sources) -> Project:
     return project
 
 
+def load_matrix(sources: Sources) -> Matrix:
+    mistakes = Mistakes()
+    matrix = _read_matrix(sources, mistakes)
+    mistakes.raise_any()
+    return matrix
+
+
 def read_project(sources: Sources, mistakes: Mistakes) -> Project:
     """As much of the project as is sound. The rest goes to `mistakes`."""
-    matrix = read_matrix(sources.matrix, mistakes) if sources.matrix else Matrix()
+    matrix = _read_matrix(sources, mistakes)
     indexes = layout.indexes_below(sources.corpus)
     if not indexes:
         advice = "A corpus is a folder with an index.yaml in it or below it."
@@ -60,6 +67,10 @@ def read_project(sources: Sources, mistakes: Mistakes) -> Project:
         if (first := first_places[case.id]) != case.place
     )
     return Project(sources, matrix, tuple(cases))
+
+
+def _read_matrix(sources: Sources, mistakes: Mistakes) -> Matrix:
+    return read_matrix(sources.matrix, mistakes) if sources.matrix else Matrix()
 
 
 def _absolute(path: Path) -> Path:

@@ -17,6 +17,7 @@ from pytest_gpuregress.spec.versions import Range, Versions, common_name
 class Outcome(Enum):
     PASS = "pass"
     WRONG = "wrong"
+    SLOW = "slow"
     ERROR = "error"
     CRASH = "crash"
     TIMEOUT = "timeout"
@@ -112,7 +113,7 @@ def rule_parser(catalogue: Catalogue) -> Parser[Rule]:
         {
             "when": condition_parser(catalogue),
             "outcome": each(values.one_of("outcome", {outcome.value: outcome for outcome in Outcome})),
-            "match": _sought,
+            "match": sought,
             "regex": _regex,
             "raises": each(values.checked(r"[\w.]+", "a class's name", "Put the message in match.")),
             "signal": each(_signal),
@@ -149,7 +150,7 @@ def _range(node: Node) -> Range:
         raise bad(f'"{node.value}" is not a version range', advice, node.place) from None
 
 
-def _sought(node: Node) -> str:
+def sought(node: Node) -> str:
     if node.is_cut:
         advice = 'Put the text in quotes. If it is a comment, add a space after the "#".'
         raise bad(f'YAML ends this text at " #", leaving "{node.value}"', advice, node.place)
@@ -158,7 +159,7 @@ def _sought(node: Node) -> str:
 
 def _regex(node: Node) -> str:
     try:
-        return re.compile(_sought(node)).pattern
+        return re.compile(sought(node)).pattern
     except (re.error, OverflowError, RecursionError) as error:
         raise bad(f"bad regex: {error}", "For literal text, use match.", node.place) from None
 

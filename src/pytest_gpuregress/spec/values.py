@@ -58,6 +58,11 @@ def count(node: Node) -> int:
     return int(checked(r"[1-9][0-9]{0,11}", "a count", "Write a whole number from 1 up.")(node))
 
 
+def number(node: Node) -> float:
+    pattern = r"[+-]?([0-9]{1,20}\.?[0-9]{0,20}|\.[0-9]{1,20})([eE][+-]?[0-9]{1,2})?"
+    return float(checked(pattern, "a number", "Write it like 1.2, with no unit.")(node))
+
+
 def duration(node: Node) -> float:
     return _quantity(node, _SECONDS, "a duration", "Write it like 90, 90s, 5m or 1d.")
 

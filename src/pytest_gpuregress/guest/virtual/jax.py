@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import sys
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +16,7 @@ import jax
 from jax._src.interpreters import mlir, pxla
 
 from pytest_gpuregress.guest import journal
+from pytest_gpuregress.guest.compiled import code
 from pytest_gpuregress.guest.virtual import jax_device, jax_host, jax_libtpu
 
 _NO_HOST_MEMORY = "in this JAX the CPU cannot stand in for a chip's kinds of memory"
@@ -50,9 +52,12 @@ def _lower_for_target(jaxpr: Any, api_name: str, name: str, *args: Any, **option
 
     shardings = [*args[0], *args[1]]
     compiles = jax_device.chip().stage == "compile"
+    began = time.perf_counter()
     with _unless_meant_for_cpu(shardings):
         lowered = lower(jaxpr, platforms, with_libtpu=compiles)
     if not compiles:
+        code.note_usage(name, compile_time=time.perf_counter() - began)
+        code.note_text(lambda: str(lowered.stablehlo()))
         note(lowered)
     compile_for_target = lowered.compile
     executable = jax_host.Executable(jaxpr, lambda body: lower(body, None))

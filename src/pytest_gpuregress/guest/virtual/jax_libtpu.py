@@ -16,6 +16,7 @@ from jax._src.lib import xla_client
 from jax.experimental import topologies
 
 from pytest_gpuregress.guest import journal
+from pytest_gpuregress.guest.compiled.jax import compile_and_note
 from pytest_gpuregress.guest.virtual import jax_device
 
 _is_backend = ContextVar("is_backend", default=False)
@@ -55,7 +56,7 @@ def _compile_only(backend: Any, module: Any, devices: Any, options: Any, callbac
     chips = tuple(_topology()[device.id] for device in devices.flat)
     on_chips = [xla_client.DeviceList(chips) if isinstance(each, xla_client.DeviceList) else each for each in rest]
     # Callbacks matter only to a run, and early releases refuse them here.
-    _compile(backend, module, numpy.array(chips).reshape(devices.shape), options, (), *on_chips)
+    compile_and_note(_compile, backend, module, numpy.array(chips).reshape(devices.shape), options, (), *on_chips)
     raise Compiled
 
 

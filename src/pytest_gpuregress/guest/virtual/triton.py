@@ -5,17 +5,15 @@ from __future__ import annotations
 import importlib
 import math
 import re
-import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, NoReturn
 
 import triton
 import triton.testing
 from triton.backends.compiler import GPUTarget
 
+from pytest_gpuregress.guest.compiled import cubin
 from pytest_gpuregress.guest.virtual import target
 
 REGISTERS_PER_BLOCK = 65536
@@ -97,23 +95,13 @@ class Driver:
 
     unload_module = set_printf_fifo_size = fill_1d_tma_descriptor = fill_2d_tma_descriptor = _do_nothing
 
-    def load_binary(self, name: str, cubin: bytes, *_: object) -> tuple[int, ...]:
-        registers, stack_bytes = _resource_usage(cubin)
-        loaded = (1, 1, registers, stack_bytes // 4)
+    def load_binary(self, name: str, binary: bytes, *_: object) -> tuple[int, ...]:
+        if not (usage := cubin.usage(binary).get(name)):
+            raise target.NotImitated("this cubin does not tell its registers")
+        registers = usage["registers"]
+        loaded = (1, 1, registers, usage.get("spills", 0) // 4)
         release = tuple(map(int, re.findall(r"\d+", triton.__version__)[:2]))
         return (*loaded, _max_threads(registers)) if release >= (3, 4) else loaded
-
-
-def _resource_usage(cubin: bytes) -> tuple[int, int]:
-    cuobjdump = Path(triton.__file__).parent / "backends/nvidia/bin/cuobjdump"
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(cubin)
-        file.flush()
-        report = subprocess.run([cuobjdump, "-res-usage", file.name], capture_output=True, text=True).stdout
-    usage = re.search(r"REG:(\d+) STACK:(\d+)", report)
-    if not usage:
-        raise target.NotImitated("cuobjdump does not tell this kernel's registers")
-    return int(usage[1]), int(usage[2])
 
 
 def _max_threads(registers: int) -> int:

@@ -1,0 +1,52 @@
+"""`gpuregress history`."""
+
+import re
+from fnmatch import fnmatchcase
+from typing import Annotated
+
+import typer
+
+from pytest_gpuregress.cli.shared import (
+    Hardware,
+    Toolchains,
+    find_sources,
+    kept_runs,
+    say,
+)
+from pytest_gpuregress.errors import bad, did_you_mean
+from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.plan import name_pattern
+from pytest_gpuregress.report.timeline import timeline
+from pytest_gpuregress.spec.project import load_matrix
+
+
+def history(
+    name: Annotated[str, typer.Argument(metavar="CASE", help="A case, a pattern, or one cell.")],
+    toolchain: Toolchains = None,
+    hardware: Hardware = None,
+    is_whole: Annotated[bool, typer.Option("--all", help="Every row, not only a cell's latest.")] = False,
+) -> None:
+    """Show when each verdict began, the flake rate, and change points in the metrics."""
+    sources = find_sources(None, None)
+    chips = load_matrix(sources).catalogue.names(hardware) if hardware else ()
+    case, _, place = name.partition("/")
+    with kept_runs(sources.root) as index:
+        known = [Result.missing(cell, "") for cell in index.cells()]
+        wild = name_pattern(case)
+        if not (of_case := [result for result in known if wild.fullmatch(result.name)]):
+            advice = did_you_mean(case, {result.case for result in known}) or "It has not run here, or was skipped."
+            raise bad(f'no run has a result for "{case}"', advice)
+        cells = [
+            result.cell
+            for result in of_case
+            if (not place or fnmatchcase(f"{result.toolchain}/{result.hardware}", place) or result.toolchain == place)
+            and (not toolchain or any(fnmatchcase(result.toolchain, each) for each in toolchain))
+            and (not chips or result.hardware in chips)
+        ]
+        if not cells:
+            raise bad("no run has a result for such a cell", f"To see those that have, run gpuregress history {case}.")
+        say(*timeline(((cell, index.moments(cell)) for cell in sorted(cells, key=_by_number)), is_whole=is_whole))
+
+
+def _by_number(text: str) -> list[int | str]:
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]{1,18})", text))]

@@ -1,0 +1,25 @@
+"""Notes what each framework's compiler makes, for a real chip as for a virtual one.
+
+If a release moves what these hooks rely on, they note nothing and the script runs on.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import importlib
+
+from pytest_gpuregress.guest import import_hooks, wire
+from pytest_gpuregress.guest.compiled import code
+
+
+def watch(launch: wire.Message) -> None:
+    code.sought.extend(launch["emits"])
+    # JAX's virtual target makes these notes itself, since it also compiles for the host.
+    for framework in ("triton", "cupy") if launch["target"] else ("triton", "cupy", "jax"):
+        import_hooks.after(framework, functools.partial(_install, framework))
+
+
+def _install(framework: str) -> None:
+    with contextlib.suppress(AttributeError, ImportError):
+        importlib.import_module(f"{__name__}.{framework}").install()

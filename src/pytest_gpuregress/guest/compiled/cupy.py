@@ -1,0 +1,29 @@
+"""CuPy: whatever goes through NVRTC."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from typing import Any
+
+from cupy.cuda import compiler, nvrtc
+
+from pytest_gpuregress.guest.compiled import code, cubin
+
+
+def install() -> None:
+    compile_program = compiler._NVRTCProgram.compile
+
+    def compile_and_note(program: Any, *args: Any, **kwargs: Any) -> Any:
+        began = time.perf_counter()
+        compiled = compile_program(program, *args, **kwargs)
+        seconds = time.perf_counter() - began
+        with contextlib.suppress(AttributeError, TypeError, nvrtc.NVRTCError):
+            kernels = cubin.usage(compiled[0])
+            for kernel, amounts in kernels.items():
+                code.note_usage(kernel, **amounts, compile_time=seconds / len(kernels))
+            if kernels:
+                code.note_text(lambda: nvrtc.getPTX(program.ptr).decode(), kernels)
+        return compiled
+
+    compiler._NVRTCProgram.compile = compile_and_note

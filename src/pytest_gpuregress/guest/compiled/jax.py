@@ -1,0 +1,29 @@
+"""JAX: whatever XLA compiles. It tells no registers, spills or shared memory."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import time
+from collections.abc import Callable
+from typing import Any
+
+from jax._src import compiler
+
+from pytest_gpuregress.guest.compiled import code
+
+
+def install() -> None:
+    compiler.compile_or_get_cached = functools.partial(compile_and_note, compiler.compile_or_get_cached)
+
+
+def compile_and_note(compile_module: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    began = time.perf_counter()
+    executable = compile_module(*args, **kwargs)
+    seconds = time.perf_counter() - began
+    with contextlib.suppress(AttributeError, IndexError, RuntimeError):
+        module = executable.hlo_modules()[0]
+        size = executable.get_compiled_memory_stats().generated_code_size_in_bytes
+        code.note_usage(module.name.removeprefix("jit_"), compile_time=seconds, **({"code_size": size} if size else {}))
+        code.note_text(module.to_string)
+    return executable

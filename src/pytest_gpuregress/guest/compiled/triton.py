@@ -1,0 +1,35 @@
+"""Triton: a compilation is timed from its look in the cache, which leaves out hashing the compiler itself."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import threading
+import time
+from typing import Any
+
+from pytest_gpuregress.guest import journal
+from pytest_gpuregress.guest.compiled import code, cubin
+
+_began: dict[int, float] = {}  # by thread
+
+
+def install() -> None:
+    compiler: Any = importlib.import_module("triton.compiler.compiler")
+    initialise, get_cache_manager = compiler.CompiledKernel.__init__, compiler.get_cache_manager
+
+    def initialise_and_note(kernel: Any, *args: Any, **kwargs: Any) -> None:
+        began = _began.pop(threading.get_ident(), None)
+        seconds = {"compile_time": time.perf_counter() - began} if began else {}
+        initialise(kernel, *args, **kwargs)
+        with contextlib.suppress(AttributeError, KeyError):
+            journal.note_kernel(kernel.name, kernel.kernel)
+            amounts = cubin.usage(kernel.kernel).get(kernel.name, {}) | {"shared_memory": kernel.metadata.shared}
+            code.note_usage(kernel.name, **amounts, **seconds)
+            code.note_text(lambda: kernel.asm["ptx"], [kernel.name])
+
+    def begin(*args: Any, **kwargs: Any) -> Any:
+        _began[threading.get_ident()] = time.perf_counter()
+        return get_cache_manager(*args, **kwargs)
+
+    compiler.CompiledKernel.__init__, compiler.get_cache_manager = initialise_and_note, begin

@@ -1,0 +1,57 @@
+"""The CUDA driver, with no framework in between."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import os
+from typing import Any
+
+LIBRARY = "libcuda.so.1"
+
+
+def is_in_use() -> bool:
+    """Whether this process has a context. Asking makes none."""
+    try:
+        driver = ctypes.CDLL(LIBRARY, mode=os.RTLD_NOLOAD)
+    except OSError:
+        return False
+    context, flags, is_active = ctypes.c_void_p(), ctypes.c_uint(), ctypes.c_int()
+    driver.cuCtxGetCurrent(ctypes.byref(context))
+    driver.cuDevicePrimaryCtxGetState(0, ctypes.byref(flags), ctypes.byref(is_active))
+    return bool(context or is_active)
+
+
+def call(function: str, *arguments: object) -> None:
+    _check(_driver(), getattr(_driver(), function)(*arguments))
+
+
+def create(kind: Any, function: str, *arguments: object) -> Any:
+    """Call a function whose first parameter takes its result."""
+    result = kind()
+    call(function, ctypes.byref(result), *arguments)
+    return result
+
+
+def allocate(size: int) -> ctypes.c_uint64:
+    pointer: ctypes.c_uint64 = create(ctypes.c_uint64, "cuMemAlloc_v2", ctypes.c_size_t(size))
+    return pointer
+
+
+@functools.cache
+def _driver() -> ctypes.CDLL:
+    """In the script's context, or else the first device's primary one, which the frameworks share."""
+    driver, context = ctypes.CDLL(LIBRARY), ctypes.c_void_p()
+    _check(driver, driver.cuInit(0))
+    _check(driver, driver.cuCtxGetCurrent(ctypes.byref(context)))
+    if not context:
+        _check(driver, driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0))
+        _check(driver, driver.cuCtxSetCurrent(context))
+    return driver
+
+
+def _check(driver: ctypes.CDLL, status: int) -> None:
+    if status:
+        name = ctypes.c_char_p()
+        driver.cuGetErrorName(status, ctypes.byref(name))
+        raise RuntimeError(f"kit: {name.value.decode() if name.value else status}")

@@ -1,0 +1,102 @@
+"""CUDA events around each call, on the stream that CuPy, torch or Triton launches on.
+
+A launch itself takes microseconds, and that varies with the process and the place in the driver's queue.
+So empty kernels are timed among the calls, in a random order.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import math
+import random
+import sys
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pytest_gpuregress.guest import cuda
+from pytest_gpuregress.guest.timing import nvml
+from pytest_gpuregress.guest.timing.clock import Batch, Clock, Conditions, Flusher
+
+MAX_FLUSHES = 16
+EMPTY_KERNELS = 8
+WAKING_US = 20  # for the host to learn that the device is done
+
+
+class Events(Clock):
+    name = "events"
+
+    def __init__(self, fn: Callable[[], object]) -> None:
+        self._fn, self._stream, self._flusher = fn, _current_stream(), Flusher()
+        self._events: list[ctypes.c_void_p] = []
+        self._flushes, self._random = 1, random.Random()
+        self._launch_us, self._rest_us = map(min, zip(*(self._call_and_wait() for _ in range(3))))
+        # The device must still be flushing when the launch reaches it, or the wait would be timed too.
+        flush_us = min(self._time([lambda: self._flusher.flush(self._stream)] * 3))
+        self._flushes = min(MAX_FLUSHES, math.ceil(2 * self._launch_us / flush_us))
+
+    def sees_the_work(self) -> bool:
+        """Events miss what runs on another stream."""
+        return bool(self._rest_us <= 2 * self.take(3).value + WAKING_US)
+
+    def take(self, count: int) -> Batch:
+        calls = [self._fn] * count + [self._launch_empty] * (count if _empty_kernels() else 0)
+        self._random.shuffle(calls)
+        timed = list(zip(calls, self._time(calls)))
+        floors = [us for call, us in timed if call is not self._fn]
+        return Batch(self.summarise([us for call, us in timed if call is self._fn]), self.summarise(floors or [0]))
+
+    def conditions(self) -> Conditions:
+        return nvml.conditions()
+
+    def close(self) -> None:
+        for event in self._events:
+            cuda.call("cuEventDestroy_v2", event)
+        self._flusher.close()
+
+    def _call_and_wait(self) -> tuple[float, float]:
+        cuda.call("cuCtxSynchronize")
+        began = time.perf_counter()
+        self._fn()
+        launched = time.perf_counter()
+        cuda.call("cuCtxSynchronize")
+        return (launched - began) * 1e6, (time.perf_counter() - launched) * 1e6
+
+    def _time(self, calls: Sequence[Callable[[], object]]) -> list[float]:
+        missing = 2 * len(calls) - len(self._events)
+        self._events += [cuda.create(ctypes.c_void_p, "cuEventCreate", 0) for _ in range(missing)]
+        pairs = list(zip(self._events[: len(calls)], self._events[len(calls) :]))
+        for call, (start, end) in zip(calls, pairs):
+            for _ in range(self._flushes):
+                self._flusher.flush(self._stream)
+            cuda.call("cuEventRecord", start, self._stream)
+            call()
+            cuda.call("cuEventRecord", end, self._stream)
+        cuda.call("cuCtxSynchronize")
+        return [cuda.create(ctypes.c_float, "cuEventElapsedTime", *pair).value * 1000 for pair in pairs]
+
+    def _launch_empty(self) -> None:
+        cuda.call(
+            "cuLaunchKernel", self._random.choice(_empty_kernels()), 1, 1, 1, 32, 1, 1, 0, self._stream, None, None
+        )
+
+
+@functools.cache
+def _empty_kernels() -> list[ctypes.c_void_p]:
+    """Several, since where one lies in memory sways its time. None where the driver cannot compile."""
+    names = [f"empty{number}" for number in range(EMPTY_KERNELS)]
+    ptx = ".version 6.0\n.target sm_50\n.address_size 64\n"
+    ptx += "".join(f".visible .entry {name}() {{ ret; }}\n" for name in names)
+    try:
+        module = cuda.create(ctypes.c_void_p, "cuModuleLoadData", ptx.encode())
+    except RuntimeError:
+        return []
+    return [cuda.create(ctypes.c_void_p, "cuModuleGetFunction", module, name.encode()) for name in names]
+
+
+def _current_stream() -> ctypes.c_void_p:
+    torch: Any = sys.modules.get("torch")
+    cupy: Any = sys.modules.get("cupy")
+    of_torch = torch and torch.cuda.is_initialized() and torch.cuda.current_stream().cuda_stream
+    return ctypes.c_void_p(of_torch or (cupy and cupy.cuda.get_current_stream().ptr) or None)

@@ -1,0 +1,76 @@
+"""JAX on a GPU hides its streams, so its profiler tells how long the device worked on each call."""
+
+from __future__ import annotations
+
+import bisect
+import importlib
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pytest_gpuregress.guest import cuda
+from pytest_gpuregress.guest.timing import nvml
+from pytest_gpuregress.guest.timing.clock import Batch, Clock, Conditions, Flusher
+
+
+class Profiler(Clock):
+    name = "profiler"
+
+    def __init__(self, finish: Callable[[], object]) -> None:
+        self._finish, self._flusher = finish, Flusher()
+
+    def sees_the_work(self) -> bool:
+        """Not in early releases, without CUPTI, or under another profiler."""
+        try:
+            return self.take(2).value > 0
+        except (AttributeError, LookupError, RuntimeError, TypeError, ValueError):
+            return False
+
+    def take(self, count: int) -> Batch:
+        profiler: Any = importlib.import_module("jax.profiler")
+        options = profiler.ProfileOptions()
+        options.python_tracer_level, options.enable_hlo_proto = 0, False
+        began = time.perf_counter()
+        with tempfile.TemporaryDirectory() as folder:
+            with profiler.trace(folder, profiler_options=options):
+                calling = self._call(count)
+            (file,) = Path(folder).rglob("*.xplane.pb")
+            busy = _busy_times(profiler.ProfileData.from_file(str(file)), count)
+        self.overhead = time.perf_counter() - began - calling
+        return Batch(self.summarise(busy))
+
+    def conditions(self) -> Conditions:
+        return nvml.conditions()
+
+    def close(self) -> None:
+        self._flusher.close()
+
+    def _call(self, count: int) -> float:
+        began = time.perf_counter()
+        for _ in range(count):
+            self._flusher.flush()
+            cuda.call("cuCtxSynchronize")
+            self._finish()
+            cuda.call("cuCtxSynchronize")
+        return time.perf_counter() - began
+
+
+def _busy_times(profile: Any, count: int) -> list[float]:
+    """The flushes come first, on a stream of their own, and mark where each call begins."""
+    streams = [
+        sorted((event.start_ns, event.start_ns + event.duration_ns) for event in line.events)
+        for plane in profile.planes
+        if plane.name.startswith("/device:GPU")
+        for line in plane.lines
+        if line.name.startswith("Stream")
+    ]
+    flushes, *others = sorted(filter(None, streams))
+    if len(flushes) != count:
+        raise RuntimeError(f"kit: JAX's profiler saw {len(flushes)} of {count} calls")
+    busy, reached = [0.0] * count, 0
+    for start, end in sorted(span for stream in others for span in stream):
+        busy[bisect.bisect(flushes, (start,)) - 1] += max(0, end - max(start, reached)) / 1000
+        reached = max(reached, end)
+    return busy

@@ -1,0 +1,103 @@
+"""A case's baselines as a sorted YAML file, made to be reviewed."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from pytest_gpuregress.errors import BadInput, Mistakes, Place, bad, short_path
+from pytest_gpuregress.judge.metric import Metric
+from pytest_gpuregress.spec import values
+from pytest_gpuregress.spec.document import Node, read_document
+from pytest_gpuregress.spec.layout import baselines_folder
+from pytest_gpuregress.spec.values import each, text
+
+FORMAT = 1
+
+_HEADING = "# Written by `gpuregress baseline accept`. Each sample is from a process of its own.\n"
+_OF_ENTRY: values.Schema = {
+    **dict.fromkeys(("variant", "hardware", "model", "case_hash"), text),
+    "versions": lambda node: dict(values.named(lambda name, version: (text(name), text(version)))(node)),
+}
+_OF_METRIC: values.Schema = {
+    **dict.fromkeys(("unit", "clock"), text),
+    "better": values.one_of("direction", {"lower": "lower", "higher": "higher"}),
+    **dict.fromkeys(("floor", "pace"), lambda node: abs(values.number(node))),
+    "memory_mhz": values.count,
+    "samples": each(values.number),
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    metric: Metric
+    hardware: str
+    case_hash: str
+    variant: str | None = None
+    model: str | None = None
+    versions: Mapping[str, str] = field(default_factory=dict)
+
+
+def baseline_file(root: Path, case_id: str) -> Path:
+    return baselines_folder(root) / f"{case_id}.yaml"
+
+
+def read_entries(file: Path) -> list[Entry]:
+    if not os.path.exists(file):
+        return []
+    mistakes = Mistakes()
+    try:
+        document = read_document(file, mistakes)
+    except BadInput:
+        _refuse_conflict(file)
+        raise
+    top = values.fields(document, {"format": values.file_format, "baselines": each(_entry)}, mistakes)
+    mistakes.raise_any()
+    return list(top.get("baselines", ()))
+
+
+def write_entries(file: Path, entries: Iterable[Entry]) -> None:
+    """Whole or not at all."""
+    ordered = sorted(entries, key=lambda e: (e.variant or "", e.hardware, e.model or "", [*e.versions.items()], e.name))
+    document = {"format": FORMAT, "baselines": list(map(_record, ordered))}
+    body = yaml.safe_dump(document, default_flow_style=None, sort_keys=False, width=1000, allow_unicode=True)
+    draft = file.with_name(f".{file.name}.{os.getpid()}")
+    try:
+        file.parent.mkdir(exist_ok=True)
+        draft.write_text(_HEADING + body, encoding="utf-8")
+        draft.replace(file)
+    except OSError as error:
+        if os.path.exists(draft):
+            draft.unlink()
+        raise bad(f"cannot write {short_path(file)}: {error.strerror}") from None
+
+
+def _record(entry: Entry) -> dict[str, Any]:
+    facts = {name: getattr(entry, name) for name in _OF_ENTRY}
+    facts |= {name: getattr(entry.metric, name) for name in _OF_METRIC}
+    facts["versions"] = {name: version or "unknown" for name, version in entry.versions.items()}
+    facts["samples"] = sorted(
+        int(each) if each == int(each) and abs(each) < 1e15 else each for each in facts["samples"]
+    )
+    return {"metric": entry.name, **{name: value for name, value in facts.items() if value}}
+
+
+def _entry(node: Node) -> Entry:
+    facts = values.record({"metric": text, **_OF_ENTRY, **_OF_METRIC})(node)
+    for name in ("metric", "hardware", "case_hash", "samples"):
+        if not facts.get(name):
+            raise bad(f"this baseline has no {name}", "Remove it, and run gpuregress baseline accept.", node.place)
+    metric = Metric(**{name: facts.pop(name) for name in _OF_METRIC if name in facts})
+    return Entry(facts.pop("metric"), metric, **facts)
+
+
+def _refuse_conflict(file: Path) -> None:
+    data = file.read_bytes() if os.access(file, os.R_OK) and file.is_file() else b""
+    if marker := re.search(rb"^<<<<<<< ", data, re.MULTILINE):
+        place = Place(file, data.count(b"\n", 0, marker.start()) + 1)
+        raise bad("a merge conflict is left here", "Keep one side, or the entries of both.", place) from None

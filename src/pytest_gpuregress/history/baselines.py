@@ -1,0 +1,86 @@
+"""Which baseline a cell is held to, and what accepting a result does to those there are."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from packaging.version import InvalidVersion, Version
+
+from pytest_gpuregress.errors import Mistakes
+from pytest_gpuregress.history.baseline_file import Entry, baseline_file, read_entries
+from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.judge.metric import Metric
+from pytest_gpuregress.judge.performance import Baseline
+from pytest_gpuregress.spec.case import Case
+
+
+@dataclass(frozen=True)
+class Baselines:
+    by_case: Mapping[str, Sequence[Entry]]
+
+    @classmethod
+    def load(cls, root: Path, case_ids: Iterable[str]) -> "Baselines":
+        mistakes, by_case = Mistakes(), {}
+        for case_id in case_ids:
+            with mistakes.collect():
+                by_case[case_id] = read_entries(baseline_file(root, case_id))
+        mistakes.raise_any()
+        return cls(by_case)
+
+    def of(self, case: Case, result: Result) -> dict[str, Baseline]:
+        """By metric. `result` says where the cell runs."""
+        by_metric = defaultdict(list)
+        for entry in self.by_case.get(case.id, ()):
+            if (entry.variant, entry.hardware) == (case.variant, result.hardware):
+                by_metric[entry.name].append(entry)
+        return {name: _choose(entries, _versions(case, result), result) for name, entries in by_metric.items()}
+
+
+def entry_for(case: Case, result: Result, name: str, metric: Metric) -> Entry:
+    # An exact number from no device is the same on every host.
+    model = None if metric.is_exact and not result.device else result.model
+    kept = replace(metric, threshold=None)
+    return Entry(name, kept, result.hardware, result.case_hash or "", case.variant, model, _versions(case, result))
+
+
+def with_entry(entries: Iterable[Entry], new: Entry) -> list[Entry]:
+    """It takes the place of its own earlier entry, and of those for an earlier script on the same chip."""
+
+    def is_replaced(old: Entry) -> bool:
+        same_place = (old.variant, old.hardware, old.model) == (new.variant, new.hardware, new.model)
+        return same_place and (old.case_hash != new.case_hash or (old.name, old.versions) == (new.name, new.versions))
+
+    return [*(old for old in entries if not is_replaced(old)), new]
+
+
+def _versions(case: Case, result: Result) -> dict[str, str]:
+    return {need.name: result.versions[need.name] for need in case.needs if need.name in result.versions}
+
+
+def _choose(entries: Sequence[Entry], versions: Mapping[str, str], result: Result) -> Baseline:
+    models = {result.model} if result.device else {result.model, None}
+    if not (here := [entry for entry in entries if entry.model in models]):
+        return Baseline(remark=f"the one there is for {entries[0].model or 'the virtual target'}")
+    if not (unedited := [entry for entry in here if entry.case_hash == result.case_hash]):
+        return Baseline(remark="the script was edited since one was taken")
+    if own := next((entry for entry in unedited if entry.versions == versions), None):
+        return Baseline(own.metric)
+
+    def age(of: Mapping[str, str]) -> list[Version]:
+        return [_release(of.get(name, "")) for name in versions]
+
+    older = [entry for entry in unedited if all(map(Version.__le__, age(entry.versions), age(versions)))]
+    if not older:
+        return Baseline(remark="there are only some for newer versions")
+    nearest = max(older, key=lambda entry: age(entry.versions))
+    taken_on = ", ".join(f"{name} {version}" for name, version in nearest.versions.items())
+    return Baseline(nearest.metric, f"the baseline is from {taken_on}" if taken_on else "")
+
+
+def _release(version: str) -> Version:
+    """Two `+git` builds of one release have no order."""
+    try:
+        return Version(Version(version).public)
+    except InvalidVersion:
+        return Version("0")

@@ -1,0 +1,125 @@
+"""Two sets of results, side by side: is the second worse than the first?"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+
+from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.judge.change import Change, change_between
+from pytest_gpuregress.judge.metric import Finding
+from pytest_gpuregress.judge.verdict import Verdict
+from pytest_gpuregress.spec.performance import DEFAULT_THRESHOLD
+
+
+class Difference(Enum):
+    """In the order of how much they need a reader."""
+
+    REGRESSED = "regressed"
+    SLOWER = "slower"
+    BROKEN = "broken"
+    CHANGED = "changed"
+    FLAKY = "flaky"
+    NOISY = "too noisy"
+    FIXED = "fixed"
+    FASTER = "faster"
+    SAME = "same"
+    SKIPPED = "not compared"
+
+    @property
+    def fails(self) -> bool:
+        return self in (Difference.REGRESSED, Difference.SLOWER, Difference.BROKEN)
+
+
+@dataclass(frozen=True)
+class Pair:
+    before: Result | None
+    after: Result | None
+    difference: Difference
+    reason: str = ""
+    gated: Mapping[str, Change] = field(default_factory=dict)
+    counts: Mapping[str, Change] = field(default_factory=dict)  # that moved, and do not gate
+
+    @property
+    def name(self) -> str:
+        before, after = self.before or self.after, self.after or self.before
+        assert before
+        assert after
+        return after.cell if before.cell == after.cell else f"{after.name}/{after.hardware}"
+
+
+def compare(before: Sequence[Result], after: Sequence[Result]) -> list[Pair]:
+    pairs = [_pair(old, new) for old, new in _matched(before, after)]
+    return sorted(pairs, key=lambda pair: list(Difference).index(pair.difference))
+
+
+def _matched(before: Sequence[Result], after: Sequence[Result]) -> Iterator[tuple[Result | None, Result | None]]:
+    """A cell goes with itself; or, where each side has one cell left for a case and chip, with that."""
+    places: dict[tuple[str, str], tuple[dict[str, Result], dict[str, Result]]] = defaultdict(lambda: ({}, {}))
+    for side, results in enumerate((before, after)):
+        for result in results:
+            places[result.name, result.hardware][side][result.cell] = result
+    for old, new in places.values():
+        yield from [(old.pop(cell), new.pop(cell)) for cell in list(new) if cell in old]
+        if len(old) == len(new) == 1:
+            yield from zip(old.values(), new.values(), strict=True)
+        else:
+            yield from ((result, None) for result in old.values())
+            yield from ((None, result) for result in new.values())
+
+
+def _pair(before: Result | None, after: Result | None) -> Pair:
+    if not before or not after:
+        return Pair(before, after, Difference.SKIPPED, f"only in the {'first' if before else 'second'}")
+    for verdict, difference in ((Verdict.SKIPPED, Difference.SKIPPED), (Verdict.BROKEN, Difference.BROKEN)):
+        if unfit := next((side for side in (after, before) if side.verdict is verdict), None):
+            return Pair(before, after, difference, unfit.reason)
+    if before.case_hash != after.case_hash:
+        return Pair(before, after, Difference.SKIPPED, "the script was edited between them")
+    if (difference := _of_verdicts(before, after)) not in (Difference.SAME, Difference.FIXED):
+        return Pair(before, after, difference)
+    gated, counts, reason = _changes(before, after)
+    findings = {change.finding.value for change in gated.values()}
+    if difference is Difference.SAME or Finding.SLOWER.value in findings:
+        difference = next((each for each in Difference if each.value in findings), difference)
+    if reason and difference is Difference.SAME:
+        difference = Difference.SKIPPED
+    return Pair(before, after, difference, reason, gated, counts)
+
+
+def _of_verdicts(before: Result, after: Result) -> Difference:
+    """By what happens, not by what was expected: a known bug is still a reason not to upgrade."""
+    if before.verdict is Verdict.FLAKY or after.verdict is Verdict.FLAKY:
+        return Difference.SAME if before.verdict is after.verdict else Difference.FLAKY
+    if (before.outcome, before.signature) == (after.outcome, after.signature):
+        return Difference.SAME  # only the rules differ
+    if _works(before) != _works(after):
+        return Difference.FIXED if _works(after) else Difference.REGRESSED
+    return Difference.SAME if _works(after) else Difference.CHANGED
+
+
+def _works(result: Result) -> bool:
+    is_unobserved_pass = not result.observed and result.verdict is Verdict.CHANGED and result.outcome == "pass"
+    return result.verdict in (Verdict.OK, Verdict.FIXED) or result.verdict.is_of_speed or is_unobserved_pass
+
+
+def _changes(before: Result, after: Result) -> tuple[dict[str, Change], dict[str, Change], str]:
+    gated, counts, reason = {}, {}, ""
+    if not (before.is_steady and after.is_steady):
+        return {}, {}, ""
+    for name in dict.fromkeys([*after.metrics, *before.metrics]):
+        old, new = before.metrics.get(name), after.metrics.get(name)
+        threshold = next(side.threshold for side in (new, old) if side)
+        if not old or not new or not old.is_like(new):
+            obstacle = f"{name} was not recorded alike on both sides"
+        elif before.model != after.model and not (old.is_count and old.is_exact and new.is_exact):
+            obstacle = f"{name} is from {before.model}, and then from {after.model}"
+        else:
+            obstacle, change = "", change_between(old, new, DEFAULT_THRESHOLD if threshold is None else threshold)
+            if threshold is not None:
+                gated[name] = change
+            elif new.is_count and change.finding in (Finding.SLOWER, Finding.FASTER):
+                counts[name] = change
+        if obstacle and threshold is not None:
+            reason = obstacle
+    return gated, counts, reason

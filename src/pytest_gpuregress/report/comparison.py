@@ -1,0 +1,77 @@
+"""Two runs or toolchains, side by side."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from pytest_gpuregress.history.comparison import Difference, Pair
+from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.judge.change import quantity
+from pytest_gpuregress.judge.metric import Finding
+from pytest_gpuregress.judge.verdict import Verdict
+from pytest_gpuregress.report.grid import STYLES, plain_table
+
+_STYLES = {verdict.value: style for verdict, style in STYLES.items()} | {Finding.NOISY.value: STYLES[Verdict.FLAKY]}
+
+
+def comparison(pairs: Sequence[Pair], first: str, second: str) -> Iterator[RenderableType]:
+    for pair in pairs:
+        if pair.difference in (
+            Difference.REGRESSED,
+            Difference.BROKEN,
+            Difference.CHANGED,
+            Difference.FLAKY,
+            Difference.FIXED,
+        ):
+            yield Text.assemble(_word(pair.difference.value), " ", (pair.name, "bold"))
+            width = max(len(first), len(second))
+            for label, result in ((first, pair.before), (second, pair.after)):
+                yield Text(f"  {label:<{width}}  {_happening(result)}")
+            yield ""
+
+    timings = plain_table("cell", "metric", first, second, "change (99.8% interval)", "")
+    counts = plain_table("counts that do not gate", "metric", first, second, "change", "")
+    for pair in pairs:
+        for table, changes in ((timings, pair.gated), (counts, pair.counts)):
+            for name, change in changes.items():
+                values = (quantity(value, change.unit) for value in (change.before, change.after))
+                finding = _word(change.finding.value) + (f": {change.doubt}" if change.doubt else "")
+                table.add_row(
+                    *map(Text, (pair.name, name, *values, change.amount)), finding if table is timings else ""
+                )
+    for table in (timings, counts):
+        if table.row_count:
+            yield from (table, "")
+
+    for reason, count in Counter(
+        pair.reason for pair in pairs if pair.reason and pair.difference is not Difference.BROKEN
+    ).most_common():
+        yield Text(f"{count} not compared: {reason}", "dim")
+    yield _tally(pairs, first, second)
+
+
+def _word(word: str) -> Text:
+    return Text(word, _STYLES.get(word, ""))
+
+
+def _happening(result: Result | None) -> str:
+    assert result
+    if result.verdict in (Verdict.BROKEN, Verdict.FLAKY):
+        return f"{result.verdict.value}: {result.reason}"
+    return ": ".join(filter(None, (result.outcome, result.signature))) + f" ({result.verdict.value})"
+
+
+def _tally(pairs: Sequence[Pair], first: str, second: str) -> Text:
+    counts = Counter(pair.difference for pair in pairs)
+    parts = (Text(f"{counts[each]} ") + _word(each.value) for each in Difference if counts[each])
+    if counts[Difference.REGRESSED] or counts[Difference.SLOWER]:
+        answer = f"{second} is worse than {first}."
+    elif counts[Difference.SKIPPED] == len(pairs):
+        answer = "Nothing could be compared."
+    elif counts[Difference.BROKEN] or counts[Difference.NOISY] or counts[Difference.FLAKY]:
+        answer = "No regression was found, but some cells cannot tell."
+    else:
+        answer = "No regression."
+    return Text(", ").join(parts) + f". {answer}" if pairs else Text(answer)
