@@ -6,7 +6,6 @@ EXTRA_WORK, a JSON object in the environment, makes the named kernels really do 
 import functools
 import json
 import os
-import statistics
 import sys
 
 import cupy
@@ -60,8 +59,8 @@ def beside_do_bench():
     pairs = {}
     for name, work in (WORK["short"] | WORK["long"]).items():
         launch = launcher(name, work)
-        rounds = [(measure(f"{name} {turn}", launch), 1000 * do_bench(launch, rep=200)) for turn in range(3)]
-        pairs[name] = list(map(statistics.median, zip(*rounds, strict=True)))
+        turns = range(9 if name in WORK["short"] else 2)
+        pairs[name] = [(measure(f"{name} {n}", launch), 1000 * do_bench(launch, return_mode="median")) for n in turns]
     return pairs
 
 

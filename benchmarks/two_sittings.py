@@ -56,8 +56,10 @@ def printed_by(mode):
 
 
 def check(folder):
-    for name, (ours, theirs) in json.loads(printed_by("do_bench")).items():
-        print(f"{name:<11} measure {ours:8.2f} us, do_bench {theirs:8.2f} us: {ours / theirs - 1:+.1%}", flush=True)
+    for name, pairs in json.loads(printed_by("do_bench")).items():
+        ours, theirs = zip(*pairs, strict=True)
+        sides = (f"{statistics.fmean(side):.2f} us ({min(side):.2f} to {max(side):.2f})" for side in (ours, theirs))
+        print("{}: measure {}, do_bench {}, {:+.1%}".format(name, *sides, sum(ours) / sum(theirs) - 1), flush=True)
     tally("unchanged", folder, ["short", "long"])
     extra = printed_by("calibrate")
     tally(f"with more work: {extra}", folder, ["slowed"], EXTRA_WORK=extra)

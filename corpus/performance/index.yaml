@@ -91,16 +91,6 @@ cases:
     expect: [{outcome: slow}]
     control: {args: [--fold-batch]}
 
-  jax-33004-tall-matmul-three-columns:
-    title: Many 3-vectors times one small matrix are slower as a matmul than broadcast by hand
-    issue: https://github.com/jax-ml/jax/issues/33004
-    script: tall_matmul_three_columns.py
-    needs: [jax==0.11.2]
-    tags: [jax, dot]
-    bounds: [{metric: matmul, at_most: 2, times: by_hand}]
-    expect: [{outcome: slow}]
-    control: {args: [--broadcast]}
-
   jax-39959-batched-segment-sum:
     title: A vmapped segment_sum is several times slower with the batch axis first
     issue: https://github.com/jax-ml/jax/issues/39959

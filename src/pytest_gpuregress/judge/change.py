@@ -53,7 +53,7 @@ def relative(before: float, after: float) -> float:
 
 
 def change_between(before: Metric, after: Metric, threshold: float, *, foreseen: int = 0) -> Change:
-    """A change must pass both the threshold and Welch's test, even if the machine's pace is given the blame.
+    """A change must pass both the threshold and a t-test, even if the machine's pace is given the blame.
 
     `foreseen` is how many samples `after` could have had, for saying what the noise would hide.
     """
@@ -117,11 +117,15 @@ class _Scale:
         self._unit = abs(fmean(before.samples)) or 1
 
     def mean(self, samples: Sequence[float]) -> float:
-        return fmean(self._scaled(samples))
+        return fmean(self._trimmed(samples))
 
     def variance(self, samples: Sequence[float]) -> float:
-        mean = self.mean(samples)
-        return math.fsum((each - mean) * (each - mean) for each in self._scaled(samples)) / (len(samples) - 1)
+        """Yuen's: that of the trimmed mean, times the number of samples."""
+        kept, cut = self._trimmed(samples), _cut(samples)
+        clamped = [kept[0]] * cut + kept + [kept[-1]] * cut
+        mean = fmean(clamped)
+        squares = math.fsum((each - mean) * (each - mean) for each in clamped)
+        return squares * len(samples) / len(kept) / (len(kept) - 1)
 
     def back(self, scaled: float) -> float:
         return math.exp(scaled) if self._is_log else scaled * self._unit
@@ -129,8 +133,18 @@ class _Scale:
     def relative(self, difference: float) -> float:
         return math.expm1(min(difference, 20)) if self._is_log else difference
 
-    def _scaled(self, samples: Sequence[float]) -> list[float]:
-        return [math.log(each) if self._is_log else each / self._unit for each in samples]
+    def _trimmed(self, samples: Sequence[float]) -> list[float]:
+        middle = sorted(samples)[_cut(samples) : len(samples) - _cut(samples)]
+        return [math.log(each) if self._is_log else each / self._unit for each in middle]
+
+
+def _cut(samples: Sequence[float]) -> int:
+    """A fifth at each end: now and then a whole process is slow, from where its code and data happen to lie."""
+    return len(samples) // 5
+
+
+def _freedom(samples: Sequence[float]) -> int:
+    return len(samples) - 2 * _cut(samples) - 1
 
 
 def _margin(before: Metric, after: Metric, scale: _Scale, count_after: int) -> float | None:
@@ -142,7 +156,7 @@ def _margin(before: Metric, after: Metric, scale: _Scale, count_after: int) -> f
     shares = [scale.variance(sets[0]) / len(before.samples), scale.variance(sets[1]) / count_after]
     if not (total := sum(shares)):
         return 0
-    freedom = 1 / sum((share / total) ** 2 / (len(each) - 1) for share, each in zip(shares, sets, strict=True))
+    freedom = 1 / sum((share / total) ** 2 / _freedom(each) for share, each in zip(shares, sets, strict=True))
     if sets[0] is sets[1]:
-        freedom = len(largest) - 1
+        freedom = _freedom(largest)
     return _CRITICAL_T[min(int(freedom + 1e-9), len(_CRITICAL_T)) - 1] * math.sqrt(total)

@@ -20,7 +20,7 @@ BATCH_SECONDS = 0.005
 MIN_BATCHES = 3
 MIN_SECONDS = 0.2
 MAX_SECONDS = 0.6
-RETAKES = 3
+RETAKES = (1, 4)  # how long the chip rests after a batch, in batches: that keeps it under its power cap
 RETAKE_PAUSE = 0.3  # seconds, for a throttled chip to recover
 STEADY = 0.001  # the standard error, relative to the value, at which it stops
 
@@ -45,10 +45,10 @@ def time_calls(fn: Callable[[], object]) -> Sample:
     try:
         count = _warm_up(clock)
         batches = _batches(clock, count)
-        for _ in range(RETAKES):
+        for rest in RETAKES:
             if len(_calm(batches)) * 2 <= len(batches):
                 time.sleep(RETAKE_PAUSE)
-                batches = _batches(clock, count)
+                batches = _batches(clock, count, rest)
     finally:
         clock.close()
     if len(_calm(batches)) * 2 > len(batches):
@@ -94,14 +94,16 @@ def _warm_up(clock: Clock) -> int:
         count *= 2
 
 
-def _batches(clock: Clock, count: int) -> list[_Batch]:
+def _batches(clock: Clock, count: int, rest: float = 0) -> list[_Batch]:
     batches: list[_Batch] = []
     began = time.perf_counter()
     while len(batches) < MIN_BATCHES or time.perf_counter() - began < (
         MIN_SECONDS if _is_steady(batches) else MAX_SECONDS
     ):
+        started = time.perf_counter()
         value, floor = clock.take(count)
         batches.append(_Batch(value - floor, floor, clock.conditions()))
+        time.sleep(rest * (time.perf_counter() - started))
     return batches
 
 
