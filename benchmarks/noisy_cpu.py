@@ -32,7 +32,7 @@ def python(folder, rows, *words):
 def failures(folder, rows):
     python(folder, rows, "pytest_gpuregress", "run", "--results=last.jsonl")
     finding = json.loads((folder / "last.jsonl").read_text().splitlines()[1])["metrics"]["time"]["finding"]
-    checks = (f"--benchmark-compare-fail={name}:5%" for name in STATISTICS)
+    checks = ["--benchmark-compare-fail", *(f"{name}:5%" for name in STATISTICS)]
     peer = python(folder, rows, "pytest", "test_work.py", "--benchmark-compare", *checks)
     return [finding, *(name for name in STATISTICS if f"Field '{name}' has failed" in peer.stdout + peer.stderr)]
 

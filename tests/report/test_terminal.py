@@ -1,6 +1,6 @@
 import textwrap
 
-from pytest_gpuregress.history.gate import NEWS_AND_BROKEN, Gate
+from pytest_gpuregress.history.gate import DEFAULT_FAIL_ON, Gate
 from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.report.terminal import render, summary
@@ -22,7 +22,7 @@ def test_news_comes_first_and_equal_neighbours_fold():
         for (name, chip), row in ROWS.items()
         if (verdict := row.split()[n]) != "-"
     ]
-    assert render(summary(results, 0, Gate(NEWS_AND_BROKEN, {})), colour=False) == textwrap.dedent("""\
+    assert render(summary(results, 0, Gate(DEFAULT_FAIL_ON, {})), colour=False) == textwrap.dedent("""\
         regressed loud[x]/tc-3/h100
           rerun     again
 

@@ -36,6 +36,22 @@ def read(project):
     return read
 
 
+@pytest.mark.parametrize(
+    ("typed", "threshold"),
+    [
+        ("{time: {threshold: 2%}}", 0.02),
+        ("{time: 2.5 %}", 0.025),
+        ("{time: 0}", 0),
+        ("{time: off}", None),
+        ("{time: }", 0.05),
+        ("[time]", 0.05),
+        ("time", 0.05),
+    ],
+)
+def test_thresholds_as_people_type_them(read, typed, threshold):
+    assert read(CLEAN.replace("title: Café", f"metrics: {typed}")).cases[0].metrics == {"time": threshold}
+
+
 def meaning(project):
     (case,) = project.cases
     needs = [(need.name, set(need.range.bounds)) for need in case.needs]
@@ -79,7 +95,12 @@ def test_a_file_as_people_save_it_means_the_same(read, typed):
         ("title: Café", "title: KeyError: 1", 4, "Quote text"),
         ("title: Café", "timeout: soon", 4, "not a duration"),
         ("title: Café", "memory: 8", 4, "with a unit"),
-        ("title: Café", "emits: [wgmma]", 4, "does not judge performance"),
+        ("title: Café", "bounds: {metric: spills}", 4, "needs a metric and a limit"),
+        ("title: Café", "bounds: {metric: a, at_most: 5us}", 4, "not a number"),
+        ("title: Café", "bounds: {metric: a, at_most: 2, times: a}", 4, "no run can change"),
+        ("title: Café", "metrics: {time: {threshold: 0.02}}", 4, "Write it like 2%"),
+        ("title: Café", "metrics: {time: {treshold: 2%}}", 4, 'Did you mean "threshold"?'),
+        ("title: Café", 'emits: ""', 4, "not text to look for"),
         ('"3.10"}', "!=3.2 }", 12, "Put it in quotes"),
         ('"3.10"}', '["<3.3", ">3.1"]}', 12, "plain versions"),
         ('"3.10"}', "newest}", 12, "not a version range"),

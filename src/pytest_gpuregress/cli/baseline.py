@@ -24,7 +24,7 @@ from pytest_gpuregress.cli.shared import (
     progress,
     say,
 )
-from pytest_gpuregress.engine.capacity import default_jobs
+from pytest_gpuregress.engine.capacity import jobs_from
 from pytest_gpuregress.engine.sampling import is_full, sample_cells
 from pytest_gpuregress.engine.settings import Settings
 from pytest_gpuregress.errors import short_path
@@ -62,7 +62,7 @@ def accept(
     cells = [] if toolchain else _of_last_run(project, selection)
     cells = cells or [cell for cell in plan(project, selection) if _may_gate(cell.case)]
     old = Baselines.load(root, {cell.case.id for cell in cells})
-    settings = Settings(project.sources, selection, jobs or default_jobs())
+    settings = Settings(project.sources, selection, jobs_from(jobs))
     results = sample_cells(project, settings, cells, progress) if cells else []
 
     table, refusals = plain_table("cell", "metric", "baseline", "was", ""), []

@@ -20,7 +20,7 @@ from pytest_gpuregress.cli.shared import (
     progress,
     say,
 )
-from pytest_gpuregress.engine.capacity import default_jobs
+from pytest_gpuregress.engine.capacity import jobs_from
 from pytest_gpuregress.engine.sampling import sample_cells
 from pytest_gpuregress.engine.settings import Settings
 from pytest_gpuregress.errors import bad, did_you_mean
@@ -56,7 +56,7 @@ def compare(
     toolchains = [CURRENT.name, *known.toolchains]
     selection = Selection(cases or (), (first, second), hardware or (), tag or (), on_device)
     if first in toolchains and second in toolchains:
-        before, after = _run_both(Settings(sources, selection, jobs or default_jobs(), one_device=True))
+        before, after = _run_both(Settings(sources, selection, jobs_from(jobs), one_device=True))
     else:
         runs = [_results_of(side, sources.root, toolchains) for side in (first, second) if side not in toolchains]
         if len(runs) == 1:

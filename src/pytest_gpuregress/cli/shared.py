@@ -22,7 +22,7 @@ MatrixFile = Annotated[Path | None, typer.Option(metavar="FILE", help=HELP["matr
 Toolchains = Annotated[list[str] | None, typer.Option(metavar="NAME", help=HELP["toolchain"])]
 Hardware = Annotated[list[str] | None, typer.Option(metavar="NAME", help=HELP["hardware"])]
 Tags = Annotated[list[str] | None, typer.Option(metavar="NAME", help=HELP["tag"])]
-Jobs = Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", min=1, help=HELP["jobs"])]
+Jobs = Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", help=HELP["jobs"])]
 OnDevice = Annotated[bool, typer.Option("--on-device", help=HELP["on-device"])]
 
 

@@ -8,8 +8,18 @@ from pathlib import Path
 
 import psutil
 
+from pytest_gpuregress.errors import bad
+
 CGROUPS = Path("/sys/fs/cgroup")
 MEMORY_PER_JOB = 2 * 10**9
+
+
+def jobs_from(given: object) -> int:
+    if given is None:
+        return default_jobs()
+    if not (str(given).isdecimal() and int(str(given))):
+        raise bad(f'"{given}" is not a number of jobs', "Give a whole number from 1 up.")
+    return int(str(given))
 
 
 def default_jobs(cgroups: Path = CGROUPS) -> int:

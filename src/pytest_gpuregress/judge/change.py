@@ -157,6 +157,6 @@ def _margin(before: Metric, after: Metric, scale: _Scale, count_after: int) -> f
     if not (total := sum(shares)):
         return 0
     freedom = 1 / sum((share / total) ** 2 / _freedom(each) for share, each in zip(shares, sets, strict=True))
-    if sets[0] is sets[1]:
+    if sets[0] is sets[1] and min(len(before.samples), count_after) < CONFIRMATIONS[0]:
         freedom = _freedom(largest)
     return _CRITICAL_T[min(int(freedom + 1e-9), len(_CRITICAL_T)) - 1] * math.sqrt(total)

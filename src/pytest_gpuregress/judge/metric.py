@@ -43,7 +43,7 @@ class Metric:
 
     @property
     def value(self) -> float:
-        return median(self.samples)
+        return float(f"{median(self.samples):.12g}")
 
     @property
     def is_exact(self) -> bool:

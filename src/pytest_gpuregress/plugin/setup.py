@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from pytest_gpuregress.engine.capacity import default_jobs
+from pytest_gpuregress.engine.capacity import jobs_from
 from pytest_gpuregress.engine.settings import Settings
-from pytest_gpuregress.errors import BadInput, bad, unknown
+from pytest_gpuregress.errors import BadInput, unknown
 from pytest_gpuregress.history.baselines import Baselines
 from pytest_gpuregress.history.gate import DEFAULT_FAIL_ON, Gate, parse_verdicts
 from pytest_gpuregress.history.runfile import read_results
@@ -40,9 +40,6 @@ def _settings(config: pytest.Config, corpus: Path) -> Settings:
     option = config.option
     if option.gpuregress_isolation not in (None, *ISOLATIONS):
         raise unknown("isolation", option.gpuregress_isolation, ISOLATIONS)
-    jobs = option.gpuregress_jobs
-    if jobs is not None and not (jobs.isdecimal() and int(jobs)):
-        raise bad(f'"{jobs}" is not a number of jobs', "Give a whole number from 1 up.")
     selection = Selection(
         cases=option.gpuregress_case or (),
         toolchains=option.gpuregress_toolchain or (CURRENT.name,),
@@ -53,7 +50,7 @@ def _settings(config: pytest.Config, corpus: Path) -> Settings:
     return Settings(
         Sources.find(config.rootpath, corpus, _path(config, "matrix")),
         selection,
-        jobs=int(jobs or default_jobs()),
+        jobs=jobs_from(option.gpuregress_jobs),
         controls=option.gpuregress_controls,
         fresh=option.gpuregress_isolation == "fresh",
         keep=option.gpuregress_keep,

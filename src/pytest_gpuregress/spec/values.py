@@ -1,5 +1,7 @@
 """Parsers from a node to a value. Each raises BadInput with every mistake below its node."""
 
+import contextlib
+import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -59,8 +61,10 @@ def count(node: Node) -> int:
 
 
 def number(node: Node) -> float:
-    pattern = r"[+-]?([0-9]{1,20}\.?[0-9]{0,20}|\.[0-9]{1,20})([eE][+-]?[0-9]{1,2})?"
-    return float(checked(pattern, "a number", "Write it like 1.2, with no unit.")(node))
+    with contextlib.suppress(ValueError):
+        if math.isfinite(value := float(text(node))):
+            return value
+    raise bad(f'"{node.value}" is not a number', "Write it like 1.2, with no unit.", node.place)
 
 
 def duration(node: Node) -> float:

@@ -9,9 +9,9 @@ from pytest_gpuregress.guest import journal
 
 sought: list[str] = []  # the case's `emits`
 
-# Comments, file names and debug tables: words that the script chose, and not the compiler.
+# Comments, C++ symbols, file names and debug tables: words that the script chose, and not the compiler.
 _NOT_CODE = re.compile(
-    r"//.*|^\s*\.(file|loc)\b.*|^\s*\.section\s+\.debug[^}]*\}"
+    r"//.*|\b_Z\w+|^\s*\.(file|loc)\b.*|^\s*\.section\s+\.debug[^}]*\}"
     r"|metadata=\{[^}]*\}|^(HloModule|module @).*|^FileNames\n(.*\n)*?StackFrames$",
     re.MULTILINE,
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import os
 import statistics
@@ -20,7 +21,7 @@ BATCH_SECONDS = 0.005
 MIN_BATCHES = 3
 MIN_SECONDS = 0.2
 MAX_SECONDS = 0.6
-RETAKES = (1, 4)  # how long the chip rests after a batch, in batches: that keeps it under its power cap
+RESTS = (0, 1, 4)  # on each try, how many times a batch's length the chip then rests, to stay under its power cap
 RETAKE_PAUSE = 0.3  # seconds, for a throttled chip to recover
 STEADY = 0.001  # the standard error, relative to the value, at which it stops
 
@@ -41,18 +42,19 @@ class _Batch(NamedTuple):
 
 
 def time_calls(fn: Callable[[], object]) -> Sample:
-    clock = _clock_for(fn)
-    try:
-        count = _warm_up(clock)
-        batches = _batches(clock, count)
-        for rest in RETAKES:
-            if len(_calm(batches)) * 2 <= len(batches):
-                time.sleep(RETAKE_PAUSE)
-                batches = _batches(clock, count, rest)
-    finally:
-        clock.close()
-    if len(_calm(batches)) * 2 > len(batches):
-        batches = _calm(batches)
+    with contextlib.closing(_clock_for(fn)) as clock:
+        return sample_with(clock)
+
+
+def sample_with(clock: Clock) -> Sample:
+    count = _warm_up(clock)
+    for rest in RESTS:
+        time.sleep(RETAKE_PAUSE if rest else 0)
+        batches = _batches(clock, count, rest)
+        calm = [batch for batch in batches if not batch.conditions.disturbed]
+        if 2 * len(calm) > len(batches):
+            batches = calm
+            break
     paces = [batch.conditions.pace for batch in batches if batch.conditions.pace]
     floor = statistics.fmean(batch.floor for batch in batches)
     return Sample(
@@ -94,7 +96,7 @@ def _warm_up(clock: Clock) -> int:
         count *= 2
 
 
-def _batches(clock: Clock, count: int, rest: float = 0) -> list[_Batch]:
+def _batches(clock: Clock, count: int, rest: float) -> list[_Batch]:
     batches: list[_Batch] = []
     began = time.perf_counter()
     while len(batches) < MIN_BATCHES or time.perf_counter() - began < (
@@ -110,7 +112,3 @@ def _batches(clock: Clock, count: int, rest: float = 0) -> list[_Batch]:
 def _is_steady(batches: list[_Batch]) -> bool:
     error = statistics.stdev(batch.own for batch in batches) / math.sqrt(len(batches))
     return error <= STEADY * statistics.fmean(batch.own + batch.floor for batch in batches)
-
-
-def _calm(batches: list[_Batch]) -> list[_Batch]:
-    return [batch for batch in batches if not batch.conditions.disturbed]

@@ -14,6 +14,8 @@ from pytest_gpuregress.guest import cuda
 from pytest_gpuregress.guest.timing import nvml
 from pytest_gpuregress.guest.timing.clock import Batch, Clock, Conditions, Flusher
 
+Span = tuple[float, float]  # nanoseconds
+
 
 class Profiler(Clock):
     name = "profiler"
@@ -37,7 +39,9 @@ class Profiler(Clock):
             with profiler.trace(folder, profiler_options=options):
                 calling = self._call(count)
             (file,) = Path(folder).rglob("*.xplane.pb")
-            busy = _busy_times(profiler.ProfileData.from_file(str(file)), count)
+            busy = busy_times(_streams(profiler.ProfileData.from_file(str(file))))
+        if len(busy) != count:
+            raise RuntimeError(f"kit: JAX's profiler saw {len(busy)} of {count} calls")
         self.overhead = time.perf_counter() - began - calling
         return Batch(self.summarise(busy))
 
@@ -57,19 +61,20 @@ class Profiler(Clock):
         return time.perf_counter() - began
 
 
-def _busy_times(profile: Any, count: int) -> list[float]:
-    """The flushes come first, on a stream of their own, and mark where each call begins."""
-    streams = [
+def _streams(profile: Any) -> list[list[Span]]:
+    return [
         sorted((event.start_ns, event.start_ns + event.duration_ns) for event in line.events)
         for plane in profile.planes
         if plane.name.startswith("/device:GPU")
         for line in plane.lines
         if line.name.startswith("Stream")
     ]
+
+
+def busy_times(streams: list[list[Span]]) -> list[float]:
+    """The flushes come first, on a stream of their own, and mark where each call begins."""
     flushes, *others = sorted(filter(None, streams))
-    if len(flushes) != count:
-        raise RuntimeError(f"kit: JAX's profiler saw {len(flushes)} of {count} calls")
-    busy, reached = [0.0] * count, 0
+    busy, reached = [0.0] * len(flushes), 0.0
     for start, end in sorted(span for stream in others for span in stream):
         busy[bisect.bisect(flushes, (start,)) - 1] += max(0, end - max(start, reached)) / 1000
         reached = max(reached, end)
