@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from rich.text import Text
 
 from pytest_gpuregress import locks
 from pytest_gpuregress.cli.shared import (
@@ -37,7 +36,7 @@ from pytest_gpuregress.judge.metric import Metric
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.plan import Cell, Selection, plan
 from pytest_gpuregress.report.evidence import headline
-from pytest_gpuregress.report.grid import plain_table
+from pytest_gpuregress.report.table import Table
 from pytest_gpuregress.spec.case import Case
 from pytest_gpuregress.spec.layout import baselines_folder, state_folder
 from pytest_gpuregress.spec.matrix import DEFAULT
@@ -65,7 +64,7 @@ def accept(
     settings = Settings(project.sources, selection, jobs_from(jobs))
     results = sample_cells(project, settings, cells, progress) if cells else []
 
-    table, refusals = plain_table("cell", "metric", "baseline", "was", ""), []
+    table, refusals = Table("cell", "metric", "baseline", "was", ""), []
     for cell, result in zip(cells, results, strict=True):
         metrics = dict(_gated(result)) if result.verdict is Verdict.OK else {}
         if result.verdict not in (Verdict.OK, Verdict.KNOWN, Verdict.SKIPPED):
@@ -74,15 +73,15 @@ def accept(
             if is_full(metric):
                 _write(root, cell.case, result, name, metric)
                 was = old.of(cell.case, result).get(name)
-                table.add_row(*map(Text, (cell.id, name, *_described(metric, was.metric if was else None))))
+                table.add(cell.id, name, *_described(metric, was.metric if was else None))
             else:
                 refusals.append(f"not accepted: {cell.id} {name}: {metric.disturbed or 'too few attempts recorded it'}")
-    if table.row_count:
-        say(table, f"Wrote {counted(table.row_count, 'baseline')} in {short_path(baselines_folder(root))}.")
+    if table.rows:
+        say(table, f"Wrote {counted(len(table.rows), 'baseline')} in {short_path(baselines_folder(root))}.")
     if refusals:
         say(*refusals)
         return pytest.ExitCode.TESTS_FAILED
-    if not table.row_count:
+    if not table.rows:
         reasons = dict.fromkeys(f"  {headline(result)}" for result in results if result.verdict is not Verdict.OK)
         say("Nothing to accept: no chosen cell is ok and has a metric that gates.", *reasons)
         return pytest.ExitCode.NO_TESTS_COLLECTED

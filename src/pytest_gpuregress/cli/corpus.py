@@ -9,7 +9,6 @@ from typing import Annotated
 
 import pytest
 import typer
-from rich.text import Text
 
 from pytest_gpuregress.cli.shared import (
     Cases,
@@ -28,7 +27,8 @@ from pytest_gpuregress.history.baselines import Baselines
 from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.plan import Selection, named_cases, plan
 from pytest_gpuregress.report.evidence import evidence, headline
-from pytest_gpuregress.report.grid import grids, plain_table
+from pytest_gpuregress.report.grid import grids
+from pytest_gpuregress.report.table import Table
 from pytest_gpuregress.spec.case import Case, Program
 from pytest_gpuregress.spec.lint import warnings
 from pytest_gpuregress.spec.matrix import DEFAULT
@@ -67,12 +67,12 @@ def list_cases(
         say(*(cell.id for cell in planned))
         return
     counts = Counter(cell.case.name for cell in planned)
-    table = plain_table("case", "stage", "hardware", "cells", "title")
+    table = Table("case", "stage", "hardware", "cells", "title")
     for case in named_cases(project.cases, selection.cases):
         if counts[case.name] or not (toolchain or hardware or tag):
             chips = " ".join(chip.name for chip in case.hardware)
-            table.add_row(*map(Text, (case.name, case.stage.value, chips, str(counts[case.name]), case.title)))
-    say(table, f"{counted(table.row_count, 'case')}, {counted(len(planned), 'cell')}.")
+            table.add(case.name, case.stage.value, chips, str(counts[case.name]), case.title)
+    say(table, f"{counted(len(table.rows), 'case')}, {counted(len(planned), 'cell')}.")
 
 
 def show(
@@ -83,10 +83,10 @@ def show(
     """Show a case and how it last ran. For one cell, show its evidence and log."""
     project = load_project(find_sources(corpus, matrix))
     for case in named_cases(project.cases, [name.partition("/")[0]]):
-        table = plain_table(case.name, case.title)
+        table = Table(case.name, case.title)
         for label, value in _facts(project, case):
             if value:
-                table.add_row(Text(f"  {label}"), Text(value))
+                table.add(f"  {label}", value)
         say(table, "")
         results = _last_results(project.sources.root, name if "/" in name else f"{case.name}/")
         if not results:

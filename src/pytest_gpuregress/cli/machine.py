@@ -17,7 +17,7 @@ from pytest_gpuregress.cli.shared import Corpus, MatrixFile, counted, find_sourc
 from pytest_gpuregress.engine.capacity import default_jobs
 from pytest_gpuregress.errors import Mistakes, bad, short_path
 from pytest_gpuregress.hardware.attached import attached_devices
-from pytest_gpuregress.report.grid import plain_table
+from pytest_gpuregress.report.table import Table
 from pytest_gpuregress.spec.layout import cache_folder
 from pytest_gpuregress.spec.matrix import DEFAULT, Matrix
 from pytest_gpuregress.spec.project import Project, load_matrix, read_project
@@ -42,7 +42,7 @@ def toolchains(
         raise bad("--remove needs a toolchain's name", "To remove all of them, give '*'.")
     known = load_matrix(find_sources(None, matrix))
     status = pytest.ExitCode.OK
-    table = plain_table("toolchain", "default", "state", "holds")
+    table = Table("toolchain", "default", "state", "holds")
     for toolchain in known.select(names or [DEFAULT, *([] if build else known.toolchains)]):
         if remove and not toolchain.interpreter:
             cache.remove(toolchain)
@@ -53,7 +53,7 @@ def toolchains(
             print(f"{toolchain.name}: {error}", file=sys.stderr)
             status = pytest.ExitCode.TESTS_FAILED
         holds = str(toolchain.interpreter or ", ".join([*toolchain.conda, *map(str, toolchain.pip)]))
-        table.add_row(*map(Text, (toolchain.name, "yes" * (toolchain in known.default), _state(toolchain), holds)))
+        table.add(toolchain.name, "yes" * (toolchain in known.default), _state(toolchain), holds)
     say(table)
     return status
 
@@ -63,10 +63,9 @@ def doctor(corpus: Corpus = None, matrix: MatrixFile = None) -> int:
     mistakes = Mistakes()
     project = read_project(find_sources(corpus, matrix), mistakes)
     findings = [*_project_findings(project, mistakes), *_machine_findings(project.matrix)]
-    table = plain_table("", "", "")
-    table.show_header = False
+    table = Table()
     for subject, finding, is_problem in findings:
-        table.add_row(Text("problem", "red") if is_problem else Text("ok", "green"), Text(subject), Text(finding))
+        table.add(Text("problem", "red") if is_problem else Text("ok", "green"), subject, finding)
     say(table)
     return int(any(is_problem for _, _, is_problem in findings))
 

@@ -110,6 +110,8 @@ def _changes(before: Result, after: Result) -> tuple[dict[str, Change], dict[str
     for name in dict.fromkeys([*after.metrics, *before.metrics]):
         old, new = before.metrics.get(name), after.metrics.get(name)
         threshold = next(side.threshold for side in (new, old) if side)
+        if threshold is None and not (old and new and new.is_count and old.samples != new.samples):
+            continue
         if not old or not new or not old.is_like(new):
             obstacle = f"{name} was not recorded alike on both sides"
         elif before.model != after.model and not (old.is_count and old.is_exact and new.is_exact):
@@ -118,7 +120,7 @@ def _changes(before: Result, after: Result) -> tuple[dict[str, Change], dict[str
             obstacle, change = "", change_between(old, new, DEFAULT_THRESHOLD if threshold is None else threshold)
             if threshold is not None:
                 gated[name] = change
-            elif new.is_count and change.finding in (Finding.SLOWER, Finding.FASTER):
+            elif change.finding in (Finding.SLOWER, Finding.FASTER):
                 counts[name] = change
         if obstacle and threshold is not None:
             reason = obstacle

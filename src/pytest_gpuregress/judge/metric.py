@@ -43,7 +43,7 @@ class Metric:
 
     @property
     def value(self) -> float:
-        return float(f"{median(self.samples):.12g}")
+        return self.samples[0] if len(self.samples) == 1 else float(f"{median(self.samples):.12g}")
 
     @property
     def is_exact(self) -> bool:

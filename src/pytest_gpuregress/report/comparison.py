@@ -11,7 +11,8 @@ from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.judge.change import quantity
 from pytest_gpuregress.judge.metric import Finding
 from pytest_gpuregress.judge.verdict import Verdict
-from pytest_gpuregress.report.grid import STYLES, plain_table
+from pytest_gpuregress.report.grid import STYLES
+from pytest_gpuregress.report.table import Table
 
 _STYLES = {verdict.value: style for verdict, style in STYLES.items()} | {Finding.NOISY.value: STYLES[Verdict.FLAKY]}
 
@@ -31,18 +32,16 @@ def comparison(pairs: Sequence[Pair], first: str, second: str) -> Iterator[Rende
                 yield Text(f"  {label:<{width}}  {_happening(result)}")
             yield ""
 
-    timings = plain_table("cell", "metric", first, second, "change (99.8% interval)", "")
-    counts = plain_table("counts that do not gate", "metric", first, second, "change", "")
+    timings = Table("cell", "metric", first, second, "change (99.8% interval)", "", "")
+    counts = Table("counts that do not gate", "metric", first, second, "change")
     for pair in pairs:
         for table, changes in ((timings, pair.gated), (counts, pair.counts)):
             for name, change in changes.items():
                 values = (quantity(value, change.unit) for value in (change.before, change.after))
-                finding = _word(change.finding.value) + (f": {change.doubt}" if change.doubt else "")
-                table.add_row(
-                    *map(Text, (pair.name, name, *values, change.amount)), finding if table is timings else ""
-                )
+                finding = [_word(change.finding.value), change.doubt] if table is timings else []
+                table.add(pair.name, name, *values, change.amount, *finding)
     for table in (timings, counts):
-        if table.row_count:
+        if table.rows:
             yield from (table, "")
 
     for reason, count in Counter(

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from rich.table import Table
 from rich.text import Text
 
 from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.judge.verdict import Verdict
+from pytest_gpuregress.report.table import Table
 
 STYLES = {
     Verdict.REGRESSED: "bold red",
@@ -45,13 +45,6 @@ def urgency(results: Sequence[Result]) -> int:
     return min(order.index(Verdict.KNOWN), *(order.index(result.verdict) for result in results))
 
 
-def plain_table(*headings: str) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    for heading in headings:
-        table.add_column(Text(heading), no_wrap=True)
-    return table
-
-
 def _grid(results: Sequence[Result]) -> Table:
     columns = _fold_toolchains(results)
     by_case = defaultdict(list)
@@ -60,11 +53,11 @@ def _grid(results: Sequence[Result]) -> Table:
     families = {_split(column[0])[0] for column in columns}
     is_brief = len(columns) > MAX_COLUMNS_WITH_FULL_NAMES and len(families) == 1
     headings = [_heading(column, is_brief=is_brief) for column in columns]
-    table = plain_table(families.pop() if is_brief else "case", "hardware", *headings)
+    table = Table(families.pop() if is_brief else "case", "hardware", *headings)
     for name, cells in sorted(by_case.items(), key=lambda case: urgency(case[1])):
         for number, (chips, row) in enumerate(_fold_hardware(cells, columns)):
             verdicts = (Text(verdict.value, STYLES[verdict]) if verdict else Text("-", "dim") for verdict in row)
-            table.add_row(Text("" if number else name), Text(" ".join(chips)), *verdicts)
+            table.add("" if number else name, " ".join(chips), *verdicts)
     return table
 
 

@@ -8,14 +8,15 @@ from rich.text import Text
 from pytest_gpuregress.history.index import Moment
 from pytest_gpuregress.history.timeline import change_points, spans
 from pytest_gpuregress.judge.change import quantity
-from pytest_gpuregress.report.grid import STYLES, plain_table
+from pytest_gpuregress.report.grid import STYLES
+from pytest_gpuregress.report.table import Table
 
 LATEST = 10  # rows of each kind for a cell, unless all are asked for
 
 
 def timeline(cells: Iterable[tuple[str, Sequence[Moment]]], *, is_whole: bool) -> Iterator[RenderableType]:
-    verdicts = plain_table("cell", "since (UTC)", "runs", "verdict", "began on", "")
-    steps = plain_table("change points", "since (UTC)", "metric", "change", "began on")
+    verdicts = Table("cell", "since (UTC)", "runs", "verdict", "began on", "")
+    steps = Table("change points", "since (UTC)", "metric", "change", "began on")
     latest, flakes = {}, []
     results = flaky = hidden = 0
     for cell, moments in cells:
@@ -26,10 +27,9 @@ def timeline(cells: Iterable[tuple[str, Sequence[Moment]]], *, is_whole: bool) -
             first = span.first
             remark = "; ".join(filter(None, ("script edited" * span.is_edited, first.signature)))
             verdict = Text(first.verdict.value, STYLES[first.verdict])
-            start = map(Text, ("" if number else cell, _when(first), str(span.runs)))
-            verdicts.add_row(*start, verdict, Text(first.versions), Text(remark))
+            verdicts.add("" if number else cell, _when(first), str(span.runs), verdict, first.versions, remark)
         for point in points[cut:]:
-            steps.add_row(*map(Text, (cell, _when(point.at), point.name, str(point.change), point.at.versions)))
+            steps.add(cell, _when(point.at), point.name, str(point.change), point.at.versions)
         if last := next((moment.metrics for moment in reversed(moments) if moment.metrics), None):
             latest[cell] = {name: quantity(metric.value, metric.unit) for name, metric in last.items()}
         if count := sum(moment.is_flake for moment in moments):
@@ -39,10 +39,10 @@ def timeline(cells: Iterable[tuple[str, Sequence[Moment]]], *, is_whole: bool) -
     yield from (verdicts, "")
     if latest:
         names = list(dict.fromkeys(name for values in latest.values() for name in values))
-        table = plain_table("latest metrics", *names)
+        table = Table("latest metrics", *names)
         for cell, values in latest.items():
-            table.add_row(Text(cell), *(Text(values.get(name, "-")) for name in names))
-        yield from (table, "", steps if steps.row_count else "No change point.", "")
+            table.add(cell, *(values.get(name, "-") for name in names))
+        yield from (table, "", steps if steps.rows else "No change point.", "")
     yield from (f"Flake rate: {_rate(flaky, results)}.", *flakes)
     if hidden:
         yield f"--all shows {hidden} earlier rows."
