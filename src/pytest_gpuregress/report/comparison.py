@@ -38,7 +38,7 @@ def comparison(pairs: Sequence[Pair], first: str, second: str) -> Iterator[Rende
         for table, changes in ((timings, pair.gated), (counts, pair.counts)):
             for name, change in changes.items():
                 values = (quantity(value, change.unit) for value in (change.before, change.after))
-                finding = [_word(change.finding.value), change.doubt] if table is timings else []
+                finding: list[str | Text] = [_word(change.finding.value), change.doubt] if table is timings else []
                 table.add(pair.name, name, *values, change.amount, *finding)
     for table in (timings, counts):
         if table.rows:
