@@ -37,4 +37,7 @@ toolchains:
     versions: ["0.0.14", "0.0.16"]
     pip: ["enzyme-ad=={version}"]
 
+runners:
+  any: {github: [ubuntu-latest], toolchains: ["*"], shards: 8} # a shard's toolchains must fit a hosted machine's disk
+
 default: [triton-3.1.0, triton-3.6.0, jax-0.6.2, loopy-2025.2]

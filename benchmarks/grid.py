@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from pytest_gpuregress.history.gate import NEWS_AND_BROKEN, Gate
+from pytest_gpuregress.history.gate import DEFAULT_FAIL_ON, Gate
 from pytest_gpuregress.history.runfile import read_results
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.plan import Selection, plan
@@ -15,5 +15,5 @@ project = load_project(Sources.find(Path(__file__).parents[1]))
 planned = plan(project, Selection(toolchains=sorted({result.toolchain for result in results.values()})))
 found = [results[cell.id] for cell in planned if cell.id in results]
 ran = [result for result in found if result.verdict is not Verdict.SKIPPED]
-print(render(summary(ran, len(planned) - len(found), Gate(NEWS_AND_BROKEN, {})), colour=False))
+print(render(summary(ran, len(planned) - len(found), Gate(DEFAULT_FAIL_ON, {})), colour=False))
 print(f"{len(ran)} cells ran. {len(found) - len(ran)} were skipped, and are left out.")

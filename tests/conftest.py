@@ -1,15 +1,19 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
+import threading
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 import pytest
+from github_server import github, other_github  # noqa: F401
 
+from pytest_gpuregress import locks
 from pytest_gpuregress.spec.layout import cache_folder
 
 REPOSITORY = Path(__file__).parents[1]
@@ -39,7 +43,9 @@ class Project:
         self.root, self.tmp, self.bin = base / "my projèct", base / "tmp", base / "bin"
         for folder in (self.root, self.tmp, self.bin):
             folder.mkdir()
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+        inherited = {
+            name: value for name, value in os.environ.items() if not name.startswith(("PYTEST_", "GITHUB_", "GH_"))
+        }
         self.env = inherited | {
             "TMPDIR": str(self.tmp),
             "GPUREGRESS_CACHE": str(base / "the cache"),
@@ -133,6 +139,27 @@ class Project:
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def from_conda_forge():
+    """Finds a program, or installs it once in the user's cache."""
+
+    def find_or_install(name):
+        if found := shutil.which(name):
+            return found
+        prefix = cache_folder() / "test-servers" / name
+        with locks.hold(prefix.with_suffix(".lock"), exclusive=True, cancel=threading.Event()):
+            if not (prefix / "bin" / name).exists():
+                if not shutil.which("micromamba"):
+                    pytest.skip(f"needs {name} on PATH, or micromamba to install it")
+                source = ["--override-channels", "--channel", "conda-forge"]
+                subprocess.run(
+                    ["micromamba", "create", "--yes", "--quiet", "--prefix", prefix, *source, name], check=True
+                )
+        return prefix / "bin" / name
+
+    return find_or_install
 
 
 @pytest.fixture

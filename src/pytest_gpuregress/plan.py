@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pytest_gpuregress.errors import Mistakes, unknown
+from pytest_gpuregress.errors import Mistakes, bad, unknown
 from pytest_gpuregress.hardware.catalogue import Chip
 from pytest_gpuregress.spec.case import Case, Stage
 from pytest_gpuregress.spec.matrix import DEFAULT
@@ -58,6 +58,16 @@ def plan(project: Project, selection: Selection) -> list[Cell]:
         for chip in case.hardware
         if not chips or chip.name in chips
     ]
+
+
+def cells_by_id(project: Project, ids: Sequence[str]) -> list[Cell]:
+    toolchains = sorted({cell.split("/")[-2] for cell in ids if "/" in cell})
+    known = {cell.id: cell for cell in plan(project, Selection(toolchains=toolchains))}
+    if strange := next((cell for cell in ids if cell not in known), None):
+        raise bad(
+            f"the plan has a cell {strange}, and this corpus has not", "Run it on the commit that it was made on."
+        )
+    return [known[cell] for cell in ids]
 
 
 def named_cases(cases: Sequence[Case], patterns: Sequence[str]) -> list[Case]:

@@ -50,6 +50,13 @@ def test_from_no_baseline_to_slower_and_faster(project):
     project.assert_nothing_left()
 
 
+def test_what_is_named_is_accepted_and_a_lost_metric_is_told_of(project):
+    project.cases(a=SCRIPT, b=SCRIPT.replace("metric(", "os.environ.get('COST') or metric("))
+    project.run("a")
+    assert "Wrote 2 baselines" in accept(project, "a", "b").output
+    assert "b/current/cpu  not judged, since it no longer records them: time" in run_at(project, 100).output
+
+
 def test_a_baseline_is_for_one_model(project):
     project.cases(work=(SCRIPT, {"hardware": "h100"}))
     project.attach("NVIDIA H100 80GB HBM3")

@@ -86,7 +86,10 @@ FIVE = (99, 100, 100, 100, 101)
         (result(samples=(100,)), result(samples=(100,), baseline=(100, 100.1) * 5), "same"),
         (result(samples=(50,)), result(samples=FIVE), "slower"),
         (result(samples=FIVE), result(samples=(50,) * 5), "faster"),
-        (result(samples=(50,), cpu="Xeon"), result(samples=FIVE, cpu="Epyc"), "not compared"),
+        (result(samples=(50,), cpu="Xeon"), result(samples=FIVE, cpu="Epyc"), "measured unlike"),
+        (result("flaky", "crash"), result("flaky", "crash"), "flaky"),
+        (result(samples=(50,) * 5), result("flaky", "slow", samples=FIVE), "slower"),
+        (result("known", "slow", "a", (50,) * 5), result("known", "slow", "b", FIVE), "slower"),
         (result("known", "slow", "a", (50,) * 5), result("known", "slow", "a", FIVE), "slower"),
     ],
 )

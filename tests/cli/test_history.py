@@ -5,7 +5,7 @@ import signal
 import time
 
 from pytest_gpuregress.history import index
-from pytest_gpuregress.history.runfile import read_results
+from pytest_gpuregress.history.runfile import whole_runs
 
 BUG = "import os\nassert not os.environ.get('BUG'), '[red]it is back'"
 
@@ -66,6 +66,6 @@ def test_writers_that_are_killed_lose_nothing_that_they_had_shown(project):
         time.sleep(delay / 70)
         os.kill(writer.pid, signal.SIGKILL)
         shown += 1 + writer.communicate()[0].count("PASSED")
-    kept = sum(len(read_results(path)) for path in project.run_files())
+    kept = sum(len(run.results) for path in project.run_files() for run in whole_runs(path))
     assert kept >= shown
     assert f"of {kept} results" in history(project, "*")[1]

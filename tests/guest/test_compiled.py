@@ -75,8 +75,14 @@ def test_jax(project):
         lower=(JAX, tpu | {"stage": "lower", "emits": "stablehlo.tanh"}),
         compile=(JAX, tpu | {"stage": "compile", "emits": "convolution(", "metrics": "code_size"}),
         quoted=(JAX, tpu | {"stage": "compile", "emits": "quoted.py", "expect": {"outcome": "slow"}}),
+        named=(
+            JAX + "\n@jax.jit\ndef my_sine(x): return x\njax.jit(lambda x: my_sine(x))(1)",
+            tpu | {"stage": "lower", "emits": "sine"},
+        ),
         host=(JAX, {"needs": "jax", "emits": "tanh("}),
     )
     run = project.run("--toolchain", "jax-0.6.2")
-    assert run.verdicts == {"lower": "ok", "compile": "ok", "quoted": "known", "host": "ok"}, run.output
+    assert run.verdicts == {"lower": "ok", "compile": "ok", "quoted": "known", "named": "regressed", "host": "ok"}, (
+        run.output
+    )
     assert all(values(result)["compile_time"] > 0 for result in run.results.values())

@@ -29,27 +29,42 @@ def entry(version, **facts):
         ("3.1.0", {}, None),
         ("3.9.0", {"case_hash": "edited"}, None),
         ("3.9.0", {"device": {"model": "PCIe"}}, None),
+        ("3.9.0", {"toolchain": "other"}, "of other"),
         ("3.9.0", {"device": None, "cpu": "Xeon"}, "3.0.0"),
     ],
 )
 def test_its_own_versions_or_the_nearest_older(version, facts, chosen):
     entries = [entry("3.10.0"), entry("3.2.0"), entry("3.9.0"), entry("3.0.0", model=None), entry("3.1.0", variant="v")]
+    entries += [entry("3.9.0", toolchain="other", metric=Metric((1,), "of other")), entry("3.9.5", stage="lower")]
     result = Result(
-        "", Verdict.OK, hardware="h100", case_hash="hash", versions={"triton": version}, device={"model": "SXM"}
+        "",
+        Verdict.OK,
+        hardware="h100",
+        stage="run",
+        case_hash="hash",
+        versions={"triton": version},
+        device={"model": "SXM"},
     )
     baseline = Baselines({"c": entries}).of(CASE, replace(result, **facts))["t"]
     assert (baseline.metric and baseline.metric.unit) == chosen
 
 
+def test_a_number_that_stops_being_exact_replaces_its_entry():
+    assert with_entry([entry("3", model=None)], entry("3"), Result("", Verdict.OK, cpu="SXM")) == [entry("3")]
+
+
 def test_accepting_keeps_other_versions_and_other_chips():
     kept = [entry("3.1"), entry("3.2", name="u"), entry("3.2", model="PCIe", case_hash="old")]
     replaced = [entry("3.2", metric=Metric((2,))), entry("3.0", case_hash="old")]
-    assert with_entry(kept + replaced, entry("3.2")) == [*kept, entry("3.2")]
+    assert with_entry(kept + replaced, entry("3.2"), Result("", Verdict.OK, device={"model": "SXM"})) == [
+        *kept,
+        entry("3.2"),
+    ]
 
 
 @pytest.mark.parametrize("name", ["no", "3.10", "null", "a: b #c", "1:30", "é <b>", "~", "<<"])
 def test_what_is_written_is_read_back(tmp_path, name):
-    metric = Metric((-1e300, 1e-30, 0.1, 2, 1e22), name, "higher", "events", floor=4.1, pace=1980, memory_mhz=2619)
+    metric = Metric((-1e100, 1e-30, 0.1, 2, 1e22), name, "higher", "events", floor=4.1, pace=1980, memory_mhz=2619)
     entries = [entry("3.10", name=name, metric=metric, case_hash="1e10"), entry("3.2", variant=name)]
     write_entries(tmp_path / "file", reversed(entries))
     assert read_entries(tmp_path / "file") == entries

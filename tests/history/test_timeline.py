@@ -2,14 +2,14 @@ import random
 
 import pytest
 
-from pytest_gpuregress.history.index import Moment
+from pytest_gpuregress.history.moment import Moment
 from pytest_gpuregress.history.timeline import change_points, spans
 from pytest_gpuregress.judge.metric import Metric
 from pytest_gpuregress.judge.verdict import Verdict
 
 
 def moment(at, verdict="ok", script="a", model="SXM", **metrics):
-    return Moment(f"{at:04}", "", Verdict(verdict), None, script, "", model, False, metrics)
+    return Moment(f"{at:04}", "", Verdict(verdict), None, script, model, measured=metrics)
 
 
 def steps(levels, spread=0.005, **facts):
@@ -29,6 +29,7 @@ def steps(levels, spread=0.005, **facts):
         ([100] * 200 + [120] * 8 + [100] * 200, [200, 208]),
         ([100] * 20 + [300] + [100] * 20, []),
         ([100] * 20 + [110] * 2, []),
+        ([100] * 3 + [300] * 12, [3]),
     ],
 )
 def test_change_points(levels, found):
@@ -48,6 +49,11 @@ def test_another_script_or_model_starts_afresh(fact):
 def test_a_count_changes_at_once():
     moments = [moment(at, spills=Metric((value,), is_count=True)) for at, value in enumerate([0, 0, 8])]
     assert [str(point.change) for point in change_points(moments)] == ["0 to 8, from zero"]
+
+
+def test_a_scripts_own_exact_number_changes_once_it_is_repeated():
+    moments = [moment(at, t=Metric((value,), threshold=0.05)) for at, value in enumerate([1] * 5 + [3, 3, 9, 9])]
+    assert [int(point.at.started) for point in change_points(moments)] == [5, 7]
 
 
 def test_spans():

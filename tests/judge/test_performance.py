@@ -91,6 +91,16 @@ def test_a_count_needs_no_statistics_and_gates_only_if_named(before, supply, thr
     assert (decision.verdict.value, taken) == (verdict, attempts)
 
 
+def test_an_unchanged_number_is_the_same_at_a_threshold_of_zero():
+    findings = {judge([Sample(n)], Metric((n,) * 10), {"t": 0})[0].metrics["t"].finding for n in range(1, 300)}
+    assert findings == {Finding.SAME}
+
+
+def test_a_bound_that_sometimes_holds_hides_no_slowdown():
+    expected = Expectation(demands=Demands((Bound("t", at_most=200),)))
+    assert judge([timing(201), timing(199)], timings(), expected=expected)[0].verdict.value == "slower"
+
+
 def test_too_noisy_says_what_it_could_see():
     assert judge([timing(100)], timings(SCATTERED))[0].metrics["t"].note.endswith("it could see a change of 31.5%")
 

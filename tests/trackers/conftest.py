@@ -7,16 +7,12 @@ import shutil
 import socket
 import subprocess
 import tempfile
-import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
 import pytest
-
-from pytest_gpuregress import locks
-from pytest_gpuregress.spec.layout import cache_folder
 
 SETTINGS = """\
 RUN_MODE = prod
@@ -52,21 +48,6 @@ class Gitea:
         return response.json() if response.content else None
 
 
-def find_or_install():
-    if found := shutil.which("gitea"):
-        return found
-    prefix = cache_folder() / "test-servers" / "gitea"
-    with locks.hold(prefix.with_suffix(".lock"), exclusive=True, cancel=threading.Event()):
-        if not (prefix / "bin/gitea").exists():
-            if not shutil.which("micromamba"):
-                pytest.skip("needs gitea on PATH, or micromamba to install it")
-            source = ["--override-channels", "--channel", "conda-forge"]
-            subprocess.run(
-                ["micromamba", "create", "--yes", "--quiet", "--prefix", prefix, *source, "gitea"], check=True
-            )
-    return prefix / "bin/gitea"
-
-
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
@@ -84,9 +65,9 @@ def wait_until_ready(client, server, log):
 
 
 @pytest.fixture(scope="session")
-def gitea_server():
+def gitea_server(from_conda_forge):
     """The base URL, the token of `bot`, and an API client for `maintainer`."""
-    program = find_or_install()
+    program = from_conda_forge("gitea")
     # Not tmp_path, which only its owner can enter.
     with tempfile.TemporaryDirectory(prefix="gitea-") as folder:
         home, port = Path(folder), free_port()

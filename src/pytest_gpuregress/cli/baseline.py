@@ -19,7 +19,6 @@ from pytest_gpuregress.cli.shared import (
     Toolchains,
     counted,
     find_sources,
-    kept_runs,
     progress,
     say,
 )
@@ -30,7 +29,9 @@ from pytest_gpuregress.errors import short_path
 from pytest_gpuregress.execute.imports import scan_imports
 from pytest_gpuregress.history.baseline_file import baseline_file, read_entries, write_entries
 from pytest_gpuregress.history.baselines import Baselines, entry_for, with_entry
+from pytest_gpuregress.history.lookup import kept_runs
 from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.history.run import merged
 from pytest_gpuregress.judge.change import quantity, smallest_visible
 from pytest_gpuregress.judge.metric import Metric
 from pytest_gpuregress.judge.verdict import Verdict
@@ -59,7 +60,10 @@ def accept(
     root = project.sources.root
     selection = Selection(cases or (), toolchain or (DEFAULT,), hardware or (), tag or (), on_device)
     cells = [] if toolchain else _of_last_run(project, selection)
-    cells = cells or [cell for cell in plan(project, selection) if _may_gate(cell.case)]
+    if cases or tag or not cells:  # what is named is taken, even if the last run left it out
+        taken = {cell.case.name for cell in cells}
+        wider = replace(selection, toolchains=[*selection.toolchains, *{cell.toolchain.name for cell in cells}])
+        cells += [cell for cell in plan(project, wider) if cell.case.name not in taken and _may_gate(cell.case)]
     old = Baselines.load(root, {cell.case.id for cell in cells})
     settings = Settings(project.sources, selection, jobs_from(jobs))
     results = sample_cells(project, settings, cells, progress) if cells else []
@@ -99,8 +103,8 @@ def _gated(result: Result) -> Iterator[tuple[str, Metric]]:
 
 def _of_last_run(project: Project, selection: Selection) -> list[Cell]:
     """Those of its cells that are chosen, and have a metric that gates."""
-    with kept_runs(project.sources.root) as index:
-        runs = [index.run(run_id) for run_id in index.run_ids()[:1]]
+    with kept_runs(project.sources.root, progress) as index:
+        runs = [merged(index.parts(run_id)) for run_id in index.run_ids()[:1]]
     ran = {(cell, each.virtual) for run in runs for cell, each in run.results.items() if any(_gated(each))}
     anywhere = replace(selection, toolchains=(CURRENT.name, *project.matrix.toolchains))
     ways = (replace(anywhere, on_device=on_device) for on_device in {selection.on_device, True})
@@ -112,7 +116,7 @@ def _of_last_run(project: Project, selection: Selection) -> list[Cell]:
 def _write(root: Path, case: Case, result: Result, name: str, metric: Metric) -> None:
     file = baseline_file(root, case.id)
     with locks.hold(state_folder(root) / "baselines.lock", exclusive=True, cancel=threading.Event()):
-        write_entries(file, with_entry(read_entries(file), entry_for(case, result, name, metric)))
+        write_entries(file, with_entry(read_entries(file), entry_for(case, result, name, metric), result))
 
 
 def _described(metric: Metric, was: Metric | None) -> tuple[str, str, str]:

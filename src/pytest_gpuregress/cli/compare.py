@@ -1,6 +1,6 @@
 """`gpuregress compare`."""
 
-import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -16,18 +16,18 @@ from pytest_gpuregress.cli.shared import (
     OnDevice,
     Tags,
     find_sources,
-    kept_runs,
     progress,
     say,
 )
 from pytest_gpuregress.engine.capacity import jobs_from
 from pytest_gpuregress.engine.sampling import sample_cells
 from pytest_gpuregress.engine.settings import Settings
-from pytest_gpuregress.errors import bad, did_you_mean
+from pytest_gpuregress.errors import bad
 from pytest_gpuregress.history import comparison
 from pytest_gpuregress.history.comparison import Difference
+from pytest_gpuregress.history.lookup import find_runs
 from pytest_gpuregress.history.result import Result
-from pytest_gpuregress.history.runfile import whole_runs
+from pytest_gpuregress.history.run import merged
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.plan import Cell, Selection, name_pattern, plan
 from pytest_gpuregress.report.comparison import comparison as side_by_side
@@ -35,7 +35,6 @@ from pytest_gpuregress.spec.matrix import Matrix
 from pytest_gpuregress.spec.project import load_matrix, load_project
 from pytest_gpuregress.spec.toolchain import CURRENT
 
-RECENT = ("last", "previous")
 _SIDE = "A toolchain; or a run: its file, the start of its id, 'last' or 'previous'."
 
 
@@ -58,12 +57,14 @@ def compare(
     if first in toolchains and second in toolchains:
         before, after = _run_both(Settings(sources, selection, jobs_from(jobs), one_device=True))
     else:
-        runs = [_results_of(side, sources.root, toolchains) for side in (first, second) if side not in toolchains]
+        runs = [
+            find_runs(side, sources.root, progress, toolchains) for side in (first, second) if side not in toolchains
+        ]
         if len(runs) == 1:
             raise bad("one side is a toolchain, and the other a run", "Give two of a kind.")
         if tag or on_device:
             raise bad("--tag and --on-device are for toolchains", "Choose among a run's cells by case or hardware.")
-        before, after = (_chosen(results, selection, known) for results in runs)
+        before, after = (_chosen(merged(parts).results.values(), selection, known) for parts in runs)
     pairs = comparison.compare(before, after)
     labels = [Path(side).name for side in (first, second)]
     say(*side_by_side(pairs, *(labels if labels[0] != labels[1] else (first, second))))
@@ -84,7 +85,7 @@ def _run_both(settings: Settings) -> list[list[Result]]:
     results = sample_cells(project, settings, cells, progress) if cells else []
     reason = "only one of the toolchains takes its case"
     results += [
-        Result.missing(f"{name}/{toolchain}/{chip}", reason, Verdict.SKIPPED)
+        Result.of_id(f"{name}/{toolchain}/{chip}", reason, Verdict.SKIPPED)
         for (name, chip), pair in by_place.items()
         if len(pair) == 1
         for toolchain in names
@@ -92,20 +93,7 @@ def _run_both(settings: Settings) -> list[list[Result]]:
     return [[result for result in results if result.toolchain == name] for name in names]
 
 
-def _results_of(side: str, root: Path, toolchains: list[str]) -> list[Result]:
-    if os.path.isfile(side):
-        return [result for run in whole_runs(Path(side)) for result in run.with_missing()]
-    with kept_runs(root) as index:
-        ids = index.run_ids()
-        found = ids[RECENT.index(side) :][:1] if side in RECENT else [each for each in ids if each.startswith(side)]
-        if len(found) > 1:
-            raise bad(f'"{side}" starts the ids of {len(found)} runs', f"Give more of one, such as {found[0]}.")
-        if not found:
-            raise bad(f'"{side}" is no toolchain, run file or kept run', did_you_mean(side, [*toolchains, *RECENT]))
-        return index.run(found[0]).with_missing()
-
-
-def _chosen(results: list[Result], selection: Selection, matrix: Matrix) -> list[Result]:
+def _chosen(results: Iterable[Result], selection: Selection, matrix: Matrix) -> list[Result]:
     chips, patterns = matrix.catalogue.names(selection.hardware), list(map(name_pattern, selection.cases))
     named = (result for result in results if not patterns or any(each.fullmatch(result.name) for each in patterns))
     return [result for result in named if not chips or result.hardware in chips]

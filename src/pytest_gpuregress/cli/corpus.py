@@ -19,12 +19,14 @@ from pytest_gpuregress.cli.shared import (
     Toolchains,
     counted,
     find_sources,
-    kept_runs,
+    progress,
     say,
 )
 from pytest_gpuregress.errors import BadInput, Mistakes, short_path
 from pytest_gpuregress.history.baselines import Baselines
+from pytest_gpuregress.history.lookup import kept_runs
 from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.history.run import merged
 from pytest_gpuregress.plan import Selection, named_cases, plan
 from pytest_gpuregress.report.evidence import evidence, headline
 from pytest_gpuregress.report.grid import grids
@@ -132,9 +134,12 @@ def _command_line(program: Program) -> str:
 
 
 def _last_results(root: Path, prefix: str) -> list[Result]:
-    with kept_runs(root) as index:
-        runs = [index.last_run_of(cell) for cell in index.cells() if cell.startswith(prefix)]
+    with kept_runs(root, progress) as index:
+        runs = [index.moments(cell, limit=1)[0][:2] for cell in index.cells() if cell.startswith(prefix)]
         run_ids = [max(runs)[1]] if runs else index.run_ids()[:1]  # the index leaves out what was skipped
         return [
-            result for each in run_ids for cell, result in index.run(each).results.items() if cell.startswith(prefix)
+            result
+            for each in run_ids
+            for cell, result in merged(index.parts(each)).results.items()
+            if cell.startswith(prefix)
         ]

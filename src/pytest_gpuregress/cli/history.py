@@ -1,6 +1,5 @@
 """`gpuregress history`."""
 
-import re
 from fnmatch import fnmatchcase
 from typing import Annotated
 
@@ -10,12 +9,14 @@ from pytest_gpuregress.cli.shared import (
     Hardware,
     Toolchains,
     find_sources,
-    kept_runs,
+    progress,
     say,
 )
 from pytest_gpuregress.errors import bad, did_you_mean
+from pytest_gpuregress.history.lookup import kept_runs
 from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.plan import name_pattern
+from pytest_gpuregress.report.news import by_number
 from pytest_gpuregress.report.timeline import timeline
 from pytest_gpuregress.spec.project import load_matrix
 
@@ -30,8 +31,8 @@ def history(
     sources = find_sources(None, None)
     chips = load_matrix(sources).catalogue.names(hardware) if hardware else ()
     case, _, place = name.partition("/")
-    with kept_runs(sources.root) as index:
-        known = [Result.missing(cell, "") for cell in index.cells()]
+    with kept_runs(sources.root, progress) as index:
+        known = [Result.of_id(cell) for cell in index.cells()]
         wild = name_pattern(case)
         if not (of_case := [result for result in known if wild.fullmatch(result.name)]):
             advice = did_you_mean(case, {result.case for result in known}) or "It has not run here, or was skipped."
@@ -45,8 +46,4 @@ def history(
         ]
         if not cells:
             raise bad("no run has a result for such a cell", f"To see those that have, run gpuregress history {case}.")
-        say(*timeline(((cell, index.moments(cell)) for cell in sorted(cells, key=_by_number)), is_whole=is_whole))
-
-
-def _by_number(text: str) -> list[int | str]:
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]{1,18})", text))]
+        say(*timeline(((cell, index.moments(cell)) for cell in sorted(cells, key=by_number)), is_whole=is_whole))

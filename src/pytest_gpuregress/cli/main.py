@@ -9,11 +9,16 @@ from typing import Annotated
 import pytest
 import typer
 
-from pytest_gpuregress.cli import baseline, corpus, machine
+from pytest_gpuregress.cli import baseline, corpus, jobs, machine
 from pytest_gpuregress.cli.compare import compare
 from pytest_gpuregress.cli.history import history
+from pytest_gpuregress.cli.init import init
+from pytest_gpuregress.cli.publish import publish
+from pytest_gpuregress.cli.report import report
 from pytest_gpuregress.cli.run import run
 from pytest_gpuregress.errors import BadInput
+
+TYPER_INTERRUPTED = 130
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -22,7 +27,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(init)
 app.command()(run)
+app.command()(report)
 app.command()(corpus.check)
 app.command("list")(corpus.list_cases)
 app.command()(corpus.show)
@@ -31,6 +38,14 @@ app.command()(compare)
 baseline_app = typer.Typer(no_args_is_help=True, help="Performance baselines.")
 baseline_app.command()(baseline.accept)
 app.add_typer(baseline_app, name="baseline")
+app.command()(publish)
+app.command()(jobs.dispatch)
+app.command()(jobs.plan)
+app.command()(jobs.wait)
+runs_app = typer.Typer(no_args_is_help=True, help="Share runs through a git branch.")
+runs_app.command()(jobs.pull)
+runs_app.command()(jobs.push)
+app.add_typer(runs_app, name="runs")
 app.command()(machine.toolchains)
 app.command()(machine.doctor)
 
@@ -57,9 +72,12 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a title need not fit the terminal's encoding
     try:
-        sys.exit(app(prog_name="gpuregress", standalone_mode=False))
+        status = app(prog_name="gpuregress", standalone_mode=False)
+        sys.exit(pytest.ExitCode.INTERRUPTED if status == TYPER_INTERRUPTED else status)
     except BadInput as error:
         print(error, file=sys.stderr)
+    except OSError as error:
+        print(f"{error.filename}: {error.strerror}" if error.filename else error, file=sys.stderr)
     except typer.Abort:
         sys.exit(pytest.ExitCode.INTERRUPTED)
     except Exception as error:

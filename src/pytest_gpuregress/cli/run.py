@@ -9,14 +9,18 @@ import pytest
 import typer
 
 from pytest_gpuregress.cli.shared import (
+    Against,
     Cases,
+    Controls,
     Corpus,
+    FailOn,
     Hardware,
     Jobs,
     MatrixFile,
     OnDevice,
     Tags,
     Toolchains,
+    failing_verdicts,
     find_sources,
 )
 from pytest_gpuregress.errors import bad
@@ -24,9 +28,6 @@ from pytest_gpuregress.plugin.options import HELP
 from pytest_gpuregress.spec.layout import state_folder
 from pytest_gpuregress.spec.matrix import DEFAULT
 from pytest_gpuregress.spec.project import Sources
-
-# Someone who runs our corpus is not to be failed because a bug in it got fixed.
-SHIPPED_FAIL_ON = "regressed,broken"
 
 
 def run(
@@ -37,12 +38,14 @@ def run(
     hardware: Hardware = None,
     tag: Tags = None,
     jobs: Jobs = None,
-    fail_on: Annotated[list[str] | None, typer.Option(metavar="V,...", help=HELP["fail-on"])] = None,
-    against: Annotated[Path | None, typer.Option(metavar="RUNFILE", help=HELP["against"])] = None,
-    controls: Annotated[bool, typer.Option("--controls", help=HELP["controls"])] = False,
+    fail_on: FailOn = None,
+    against: Against = None,
+    controls: Controls = False,
     keep: Annotated[bool, typer.Option("--keep", help=HELP["keep"])] = False,
     isolation: Annotated[str | None, typer.Option(metavar="fork|fresh", help=HELP["isolation"])] = None,
     on_device: OnDevice = False,
+    shard: Annotated[str | None, typer.Option(metavar="K/N", help=HELP["shard"])] = None,
+    plan: Annotated[Path | None, typer.Option(metavar="FILE", help=HELP["plan"])] = None,
     results: Annotated[Path | None, typer.Option(metavar="FILE", help=HELP["results"])] = None,
     junitxml: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML here.")] = None,
     keyword: Annotated[str | None, typer.Option("-k", metavar="EXPR", help="Choose cells by id.")] = None,
@@ -64,12 +67,14 @@ def run(
         "--gpuregress-hardware": hardware,
         "--gpuregress-tag": tag,
         "--gpuregress-jobs": jobs,
-        "--gpuregress-fail-on": ",".join(fail_on) if fail_on else sources.is_shipped and SHIPPED_FAIL_ON,
+        "--gpuregress-fail-on": failing_verdicts(fail_on, sources),
         "--gpuregress-against": against,
         "--gpuregress-controls": controls,
         "--gpuregress-keep": keep,
         "--gpuregress-isolation": isolation,
         "--gpuregress-on-device": on_device,
+        "--gpuregress-shard": shard,
+        "--gpuregress-plan": plan,
         "--gpuregress-results": results,
         "--junitxml": junitxml,
         "-k": keyword or None,

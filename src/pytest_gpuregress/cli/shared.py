@@ -2,15 +2,14 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.console import RenderableType
 
-from pytest_gpuregress.history.index import Index, open_index
+from pytest_gpuregress.history.lookup import LAST, find_runs
+from pytest_gpuregress.history.run import Run
 from pytest_gpuregress.plugin.options import HELP
 from pytest_gpuregress.report.terminal import render
 from pytest_gpuregress.spec.layout import find_root
@@ -24,18 +23,28 @@ Hardware = Annotated[list[str] | None, typer.Option(metavar="NAME", help=HELP["h
 Tags = Annotated[list[str] | None, typer.Option(metavar="NAME", help=HELP["tag"])]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", help=HELP["jobs"])]
 OnDevice = Annotated[bool, typer.Option("--on-device", help=HELP["on-device"])]
+Controls = Annotated[bool, typer.Option("--controls", help=HELP["controls"])]
+FailOn = Annotated[list[str] | None, typer.Option(metavar="V,...", help=HELP["fail-on"])]
+Against = Annotated[str | None, typer.Option(metavar="RUN", help=HELP["against"])]
+Runs = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[RUN]...", help="Run files, folders of them, or kept runs. By default, the last run."),
+]
+
+# Someone who runs our corpus is not to be failed because a bug in it got fixed.
+SHIPPED_FAIL_ON = "regressed,broken"
+
+
+def failing_verdicts(fail_on: list[str] | None, sources: Sources) -> str | None:
+    return ",".join(fail_on) if fail_on else SHIPPED_FAIL_ON if sources.is_shipped else None
+
+
+def named_runs(names: list[str] | None, root: Path) -> list[Run]:
+    return [part for name in names or [LAST] for part in find_runs(name, root, progress)]
 
 
 def find_sources(corpus: Path | None, matrix: Path | None) -> Sources:
     return Sources.find(find_root(Path.cwd()), corpus, matrix)
-
-
-@contextmanager
-def kept_runs(root: Path) -> Iterator[Index]:
-    with open_index(root) as index:
-        for fault in index.faults():
-            progress(f"warning: passed over {fault}")
-        yield index
 
 
 def progress(line: str) -> None:

@@ -49,7 +49,7 @@ class Engine:
             if cell.toolchain.name not in self._environments and not self._obstacle(cell):
                 self._environments[cell.toolchain.name] = self._environment(cell.toolchain, progress)
 
-    def submit(self, cell: Cell, on_result: Callable[[Result], None]) -> Future[Result]:
+    def submit(self, cell: Cell, on_result: Callable[[Result], None] = lambda result: None) -> Future[Result]:
         def resolve() -> Result:
             result = self._resolve(cell)
             on_result(result)
@@ -78,6 +78,8 @@ class Engine:
             return Verdict.SKIPPED, "only JAX has a virtual target of several chips"
         if shortage := self._devices.shortage(cell):
             asked = self._settings.selection
+            if cell.chip.name in self._settings.promised and not self._devices.matching(cell):
+                return Verdict.BROKEN, f"its runner is said to have the chip, but {shortage}"
             is_promised = asked.on_device and not self._devices.matching(cell)
             if is_promised and (asked.hardware or not any(device.chip for device in self._devices.attached)):
                 return Verdict.BROKEN, f"--on-device was given, but {shortage}"

@@ -4,7 +4,7 @@ Taking turns puts a drift of the machine into every cell's samples alike.
 """
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -13,10 +13,12 @@ from pytest_gpuregress.engine.engine import Engine
 from pytest_gpuregress.engine.settings import Settings
 from pytest_gpuregress.execute.scratch import remove_scratch
 from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.history.run import Run
 from pytest_gpuregress.history.runfile import RunWriter
 from pytest_gpuregress.judge.change import FULL_SET
 from pytest_gpuregress.judge.metric import Metric, pooled
 from pytest_gpuregress.judge.performance import MAX_RETAKES
+from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.plan import Cell
 from pytest_gpuregress.spec.project import Project
 from pytest_gpuregress.toolchains.install import Progress
@@ -26,25 +28,32 @@ EXACT_SET = 2  # a count that two processes agree on is taken as exact
 
 def sample_cells(project: Project, settings: Settings, cells: Sequence[Cell], progress: Progress) -> list[Result]:
     """Kept as a run, like any other."""
-    writer = RunWriter(project.sources.root, [cell.id for cell in cells])
+    writer = RunWriter.kept(project.sources.root, Run.begin(project.sources.root, [cell.id for cell in cells]))
+    results: dict[str, Result] = {}
     with _engine(project, settings) as engine:
         engine.prepare(cells, progress)
         progress(f"Running {len(cells)} {'cell' if len(cells) == 1 else 'cells'}.")
-        futures = [engine.submit(cell, lambda result: None) for cell in cells]
-        results = {}
-        for cell, future in zip(cells, futures, strict=True):
-            results[cell.id] = future.result()
-            if not _wants_more(results[cell.id]):
-                writer.add(results[cell.id])
-        for number in range(2, FULL_SET + MAX_RETAKES + 1):
-            if wanting := [cell for cell in cells if _wants_more(results[cell.id])]:
-                progress(f"Round {number}: {len(wanting)} more {'sample' if len(wanting) == 1 else 'samples'}.")
-            for cell in wanting if number % 2 else reversed(wanting):  # neither of two is always the first
-                result = results[cell.id] = _joined(results[cell.id], engine.submit(cell, lambda result: None).result())
-                if not _wants_more(result) or number == FULL_SET + MAX_RETAKES:
+        try:
+            for result in _rounds(engine, cells, results, progress):
+                results[result.cell] = result
+                if not _wants_more(result):
                     writer.add(result)
+        finally:  # with the samples that they have, if it was interrupted or they never had enough
+            for result in filter(_wants_more, results.values()):
+                writer.add(result)
     writer.end()
     return list(results.values())
+
+
+def _rounds(
+    engine: Engine, cells: Sequence[Cell], so_far: Mapping[str, Result], progress: Progress
+) -> Iterator[Result]:
+    yield from (future.result() for future in [engine.submit(cell) for cell in cells])
+    for number in range(2, FULL_SET + MAX_RETAKES + 1):
+        if wanting := [cell for cell in cells if _wants_more(so_far[cell.id])]:
+            progress(f"Round {number}: {len(wanting)} more {'sample' if len(wanting) == 1 else 'samples'}.")
+        for cell in wanting if number % 2 else reversed(wanting):  # neither of two is always the first
+            yield _joined(so_far[cell.id], engine.submit(cell).result())
 
 
 def is_full(metric: Metric) -> bool:
@@ -61,12 +70,15 @@ def _wants_more(result: Result) -> bool:
 def _joined(earlier: Result, later: Result) -> Result:
     if not later.is_steady:
         return later
+    if later.case_hash != earlier.case_hash:
+        return replace(later, verdict=Verdict.BROKEN, reason="the script was edited between two samples")
+    names = dict.fromkeys([*earlier.metrics, *later.metrics])
     metrics = {
-        name: pooled([each, later.metrics[name]]) if name in later.metrics else each
-        for name, each in earlier.metrics.items()
+        name: pooled([each.metrics[name] for each in (earlier, later) if name in each.metrics]) for name in names
     }
+    shown = earlier if later.verdict is Verdict.OK else later
     seconds = round(earlier.seconds + later.seconds, 4)
-    return replace(later, metrics=metrics, attempts=earlier.attempts + later.attempts, seconds=seconds)
+    return replace(shown, metrics=metrics, attempts=earlier.attempts + later.attempts, seconds=seconds)
 
 
 @contextmanager

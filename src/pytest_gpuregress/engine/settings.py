@@ -1,6 +1,7 @@
 """How a run was asked to go."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,7 @@ class Settings:
     controls: bool = False
     fresh: bool = False
     keep: bool = False
+    promised: Sequence[str] = ()  # chips
     one_device: bool = False
 
     def rerun_command(self, cell: Cell) -> str:

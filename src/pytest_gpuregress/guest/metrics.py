@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pytest_gpuregress.guest import journal
-from pytest_gpuregress.guest.wire import METRIC_NAME
+from pytest_gpuregress.guest.wire import MAX_METRIC, METRIC_NAME
 
 _taken: set[str] = set()
 
@@ -38,12 +38,12 @@ def metric(name: str, value: float, unit: str = "", better: str = "lower") -> No
     _claim(name)
     if better not in ("lower", "higher"):
         raise ValueError(f'better is "lower" or "higher", not {better!r}')
-    if math.isfinite(value):
+    if math.isfinite(value) and abs(value) <= MAX_METRIC:
         _record(name, float(value), str(unit), better=better)
     elif _is_virtual():
         journal.note("untimed", name)  # it was worked out from a timing
     else:
-        raise ValueError(f"the metric {name} is {value}, which is not a finite number")
+        raise ValueError(f"the metric {name} is {value}, which is not a finite number up to {MAX_METRIC:g}")
 
 
 def _is_virtual() -> bool:

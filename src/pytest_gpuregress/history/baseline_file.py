@@ -1,5 +1,6 @@
 """A case's baselines as a sorted YAML file, made to be reviewed."""
 
+import errno
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -20,7 +21,7 @@ FORMAT = 1
 
 _HEADING = "# Written by `gpuregress baseline accept`. Each sample is from a process of its own.\n"
 _OF_ENTRY: values.Schema = {
-    **dict.fromkeys(("variant", "hardware", "model", "case_hash"), text),
+    **dict.fromkeys(("variant", "toolchain", "hardware", "model", "stage", "case_hash"), text),
     "versions": lambda node: dict(values.named(lambda name, version: (text(name), text(version)))(node)),
 }
 _OF_METRIC: values.Schema = {
@@ -41,6 +42,8 @@ class Entry:
     variant: str | None = None
     model: str | None = None
     versions: Mapping[str, str] = field(default_factory=dict)
+    toolchain: str = ""  # tells apart toolchains that agree on `versions`
+    stage: str = "run"
 
 
 def baseline_file(root: Path, case_id: str) -> Path:
@@ -48,8 +51,11 @@ def baseline_file(root: Path, case_id: str) -> Path:
 
 
 def read_entries(file: Path) -> list[Entry]:
-    if not os.path.exists(file):
-        return []
+    try:
+        file.stat()
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG):
+            return []
     mistakes = Mistakes()
     try:
         document = read_document(file, mistakes)
@@ -63,7 +69,9 @@ def read_entries(file: Path) -> list[Entry]:
 
 def write_entries(file: Path, entries: Iterable[Entry]) -> None:
     """Whole or not at all."""
-    ordered = sorted(entries, key=lambda e: (e.variant or "", e.hardware, e.model or "", [*e.versions.items()], e.name))
+    ordered = sorted(
+        entries, key=lambda e: (e.variant or "", e.hardware, e.model or "", [*e.versions.items()], e.toolchain, e.name)
+    )
     document = {"format": FORMAT, "baselines": list(map(_record, ordered))}
     body = yaml.safe_dump(document, default_flow_style=None, sort_keys=False, width=1000, allow_unicode=True)
     draft = file.with_name(f".{file.name}.{os.getpid()}")
@@ -97,7 +105,7 @@ def _entry(node: Node) -> Entry:
 
 
 def _refuse_conflict(file: Path) -> None:
-    data = file.read_bytes() if os.access(file, os.R_OK) and file.is_file() else b""
+    data = file.read_bytes() if os.access(file, os.R_OK) and os.path.isfile(file) else b""
     if marker := re.search(rb"^<<<<<<< ", data, re.MULTILINE):
         place = Place(file, data.count(b"\n", 0, marker.start()) + 1)
         raise bad("a merge conflict is left here", "Keep one side, or the entries of both.", place) from None

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from pytest_gpuregress.errors import Mistakes
 from pytest_gpuregress.history.baseline_file import Entry, baseline_file, read_entries
@@ -13,6 +13,7 @@ from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.judge.metric import Metric
 from pytest_gpuregress.judge.performance import Baseline
 from pytest_gpuregress.spec.case import Case
+from pytest_gpuregress.spec.versions import release_of
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Baselines:
         """By metric. `result` says where the cell runs."""
         by_metric = defaultdict(list)
         for entry in self.by_case.get(case.id, ()):
-            if (entry.variant, entry.hardware) == (case.variant, result.hardware):
+            if (entry.variant, entry.hardware, entry.stage) == (case.variant, result.hardware, result.stage):
                 by_metric[entry.name].append(entry)
         return {name: _choose(entries, _versions(case, result), result) for name, entries in by_metric.items()}
 
@@ -41,15 +42,17 @@ def entry_for(case: Case, result: Result, name: str, metric: Metric) -> Entry:
     # An exact number from no device is the same on every host.
     model = None if metric.is_exact and not result.device else result.model
     kept = replace(metric, threshold=None)
-    return Entry(name, kept, result.hardware, result.case_hash or "", case.variant, model, _versions(case, result))
+    place = case.variant, model, _versions(case, result), result.toolchain, result.stage
+    return Entry(name, kept, result.hardware, result.case_hash or "", *place)
 
 
-def with_entry(entries: Iterable[Entry], new: Entry) -> list[Entry]:
+def with_entry(entries: Iterable[Entry], new: Entry, result: Result) -> list[Entry]:
     """It takes the place of its own earlier entry, and of those for an earlier script on the same chip."""
 
     def is_replaced(old: Entry) -> bool:
-        same_place = (old.variant, old.hardware, old.model) == (new.variant, new.hardware, new.model)
-        return same_place and (old.case_hash != new.case_hash or (old.name, old.versions) == (new.name, new.versions))
+        same_place = (old.variant, old.hardware) == (new.variant, new.hardware) and old.model in _models(result)
+        is_own = (old.name, old.versions, old.toolchain or new.toolchain) == (new.name, new.versions, new.toolchain)
+        return same_place and (is_own or (old.case_hash, old.stage) != (new.case_hash, new.stage))
 
     return [*(old for old in entries if not is_replaced(old)), new]
 
@@ -58,9 +61,13 @@ def _versions(case: Case, result: Result) -> dict[str, str]:
     return {need.name: result.versions[need.name] for need in case.needs if need.name in result.versions}
 
 
+def _models(result: Result) -> set[str | None]:
+    return {result.model} if result.device else {result.model, None}
+
+
 def _choose(entries: Sequence[Entry], versions: Mapping[str, str], result: Result) -> Baseline:
-    models = {result.model} if result.device else {result.model, None}
-    if not (here := [entry for entry in entries if entry.model in models]):
+    entries = sorted(entries, key=lambda entry: entry.toolchain != result.toolchain)
+    if not (here := [entry for entry in entries if entry.model in _models(result)]):
         return Baseline(remark=f"the one there is for {entries[0].model or 'the virtual target'}")
     if not (unedited := [entry for entry in here if entry.case_hash == result.case_hash]):
         return Baseline(remark="the script was edited since one was taken")
@@ -68,7 +75,7 @@ def _choose(entries: Sequence[Entry], versions: Mapping[str, str], result: Resul
         return Baseline(own.metric)
 
     def age(of: Mapping[str, str]) -> list[Version]:
-        return [_release(of.get(name, "")) for name in versions]
+        return [release_of(of.get(name, "")) for name in versions]
 
     older = [entry for entry in unedited if all(map(Version.__le__, age(entry.versions), age(versions)))]
     if not older:
@@ -76,11 +83,3 @@ def _choose(entries: Sequence[Entry], versions: Mapping[str, str], result: Resul
     nearest = max(older, key=lambda entry: age(entry.versions))
     taken_on = ", ".join(f"{name} {version}" for name, version in nearest.versions.items())
     return Baseline(nearest.metric, f"the baseline is from {taken_on}" if taken_on else "")
-
-
-def _release(version: str) -> Version:
-    """Two `+git` builds of one release have no order."""
-    try:
-        return Version(Version(version).public)
-    except InvalidVersion:
-        return Version("0")

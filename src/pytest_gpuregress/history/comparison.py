@@ -21,6 +21,7 @@ class Difference(Enum):
     CHANGED = "changed"
     FLAKY = "flaky"
     NOISY = "too noisy"
+    UNLIKE = "measured unlike"
     FIXED = "fixed"
     FASTER = "faster"
     SAME = "same"
@@ -76,31 +77,25 @@ def _pair(before: Result | None, after: Result | None) -> Pair:
             return Pair(before, after, difference, unfit.reason)
     if before.case_hash != after.case_hash:
         return Pair(before, after, Difference.SKIPPED, "the script was edited between them")
-    if (difference := _of_verdicts(before, after)) not in (Difference.SAME, Difference.FIXED):
-        return Pair(before, after, difference)
+    difference = _of_verdicts(before, after)
     gated, counts, reason = _changes(before, after)
     findings = {change.finding.value for change in gated.values()}
-    if difference is Difference.SAME or Finding.SLOWER.value in findings:
+    if difference is Difference.SAME or (Finding.SLOWER.value in findings and difference is not Difference.REGRESSED):
         difference = next((each for each in Difference if each.value in findings), difference)
     if reason and difference is Difference.SAME:
-        difference = Difference.SKIPPED
+        difference = Difference.UNLIKE
     return Pair(before, after, difference, reason, gated, counts)
 
 
 def _of_verdicts(before: Result, after: Result) -> Difference:
     """By what happens, not by what was expected: a known bug is still a reason not to upgrade."""
     if before.verdict is Verdict.FLAKY or after.verdict is Verdict.FLAKY:
-        return Difference.SAME if before.verdict is after.verdict else Difference.FLAKY
+        return Difference.FLAKY
     if (before.outcome, before.signature) == (after.outcome, after.signature):
         return Difference.SAME  # only the rules differ
-    if _works(before) != _works(after):
-        return Difference.FIXED if _works(after) else Difference.REGRESSED
-    return Difference.SAME if _works(after) else Difference.CHANGED
-
-
-def _works(result: Result) -> bool:
-    is_unobserved_pass = not result.observed and result.verdict is Verdict.CHANGED and result.outcome == "pass"
-    return result.verdict in (Verdict.OK, Verdict.FIXED) or result.verdict.is_of_speed or is_unobserved_pass
+    if before.works != after.works:
+        return Difference.FIXED if after.works else Difference.REGRESSED
+    return Difference.SAME if after.works else Difference.CHANGED
 
 
 def _changes(before: Result, after: Result) -> tuple[dict[str, Change], dict[str, Change], str]:

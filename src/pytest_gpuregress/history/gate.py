@@ -1,10 +1,14 @@
 """Which results fail a run."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from pytest_gpuregress.errors import unknown
-from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.history.lookup import find_runs
+from pytest_gpuregress.history.result import Missing, Result
+from pytest_gpuregress.history.run import merged
 from pytest_gpuregress.judge.metric import Finding
 from pytest_gpuregress.judge.verdict import Verdict
 
@@ -16,20 +20,25 @@ class Gate:
     fail_on: frozenset[Verdict]
     against: Mapping[str, Result]
 
+    @classmethod
+    def of(cls, fail_on: str | None, against: str | None, root: Path, warn: Callable[[str], None]) -> "Gate":
+        verdicts = DEFAULT_FAIL_ON if fail_on is None else _parse_verdicts(fail_on)
+        return cls(verdicts, merged(find_runs(os.path.expanduser(against), root, warn)).results if against else {})
+
     def excuse(self, result: Result) -> str | None:
         """Why this result does not fail the run. None if it does."""
         if result.verdict not in self.fail_on:
             return "not in --fail-on"
         if result.verdict.is_news and not result.observed:
             return "never observed before"
-        before = self.against.get(result.cell)
+        before = None if isinstance(result, Missing) else self.against.get(result.cell)
         is_unchanged = before and (before.verdict, before.signature) == (result.verdict, result.signature)
         if before and result.verdict is Verdict.SLOWER:
             is_unchanged = result.found(Finding.SLOWER).keys() <= before.found(Finding.SLOWER).keys()
         return "as in the run given to --against" if is_unchanged else None
 
 
-def parse_verdicts(text: str) -> frozenset[Verdict]:
+def _parse_verdicts(text: str) -> frozenset[Verdict]:
     """From "fixed,regressed", or "none"."""
     words = [word for word in text.lower().replace(",", " ").split() if word != "none"]
     names = [verdict.value for verdict in Verdict]

@@ -5,14 +5,15 @@ import functools
 import json
 import os
 import sqlite3
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import NamedTuple
+from statistics import median_low
 
 from pytest_gpuregress.errors import BadInput, Mistakes, bad, short_path
-from pytest_gpuregress.history.result import Result
-from pytest_gpuregress.history.runfile import Run, read_runs
+from pytest_gpuregress.history.moment import Moment
+from pytest_gpuregress.history.run import Run
+from pytest_gpuregress.history.runfile import read_runs
 from pytest_gpuregress.judge.metric import Metric
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.spec.layout import runs_folder, state_folder
@@ -24,41 +25,17 @@ _SCHEMA = """
 PRAGMA synchronous = OFF;
 PRAGMA foreign_keys = ON;
 CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, name BLOB UNIQUE, stamp TEXT, fault TEXT);
-CREATE TABLE IF NOT EXISTS runs (file REFERENCES files ON DELETE CASCADE, started, run, size);
+CREATE TABLE IF NOT EXISTS runs (file REFERENCES files ON DELETE CASCADE, started, run);
 CREATE TABLE IF NOT EXISTS results (
-    file REFERENCES files ON DELETE CASCADE, cell, started, run,
-    verdict, signature, case_hash, versions, model, is_flake, metrics
+    file REFERENCES files ON DELETE CASCADE, cell, seconds, started, run,
+    verdict, signature, case_hash, model, works, is_flake, versions, counts, measured
 );
 CREATE INDEX IF NOT EXISTS runs_by_file ON runs (file);
 CREATE INDEX IF NOT EXISTS results_by_file ON results (file);
 CREATE INDEX IF NOT EXISTS results_by_cell ON results (cell, started, run);
 """
-_KEPT_OF_A_METRIC = (
-    "samples",
-    "unit",
-    "better",
-    "clock",
-    "is_count",
-    "floor",
-    "slack",
-    "pace",
-    "disturbed",
-    "threshold",
-)
-
-
-class Moment(NamedTuple):
-    """What the index keeps of a result."""
-
-    started: str
-    run: str
-    verdict: Verdict
-    signature: str | None
-    case_hash: str | None
-    versions: str
-    model: str | None
-    is_flake: bool
-    metrics: dict[str, Metric]
+# The fields after the samples, up to the threshold, in their own order.
+_KEPT_OF_A_METRIC = [field.name for field in fields(Metric)][1:10]
 
 
 @dataclass(frozen=True)
@@ -77,32 +54,33 @@ class Index:
             for (run,) in self._database.execute("SELECT run FROM runs GROUP BY run ORDER BY started DESC, run DESC")
         ]
 
-    def run(self, run_id: str) -> Run:
-        """From its fullest copy."""
-        query = "SELECT name FROM runs JOIN files ON file = files.id WHERE run = ? ORDER BY size DESC"
-        (name,) = self._database.execute(query, [run_id]).fetchone()
-        runs = read_runs(self._folder / os.fsdecode(name), Mistakes())
-        return max(
-            (run for run in runs if _text(run.id) == run_id), key=lambda run: len(run.results), default=Run(run_id)
-        )
+    def parts(self, run_id: str) -> list[Run]:
+        query = "SELECT DISTINCT name FROM runs JOIN files ON file = files.id WHERE run = ? ORDER BY name"
+        files = [self._folder / os.fsdecode(name) for (name,) in self._database.execute(query, [run_id])]
+        return [run for file in files for run in read_runs(file, Mistakes()) if _text(run.id) == run_id]
 
     def cells(self) -> list[str]:
         return [cell for (cell,) in self._database.execute("SELECT DISTINCT cell FROM results")]
 
-    def last_run_of(self, cell: str) -> tuple[str, str]:
-        """When it started, and its id."""
-        query = "SELECT started, run FROM results WHERE cell = ? ORDER BY started DESC, run DESC LIMIT 1"
-        started, run = self._database.execute(query, [cell]).fetchone()
-        return started, run
+    def durations(self, cells: Iterable[str]) -> dict[str, float]:
+        """Of each cell that has run, the middle of its last three: news takes many attempts, once."""
+        query = "SELECT seconds FROM results WHERE cell = ? AND seconds > 0 ORDER BY started DESC, run DESC LIMIT 3"
+        latest = {cell: [seconds for (seconds,) in self._database.execute(query, [cell])] for cell in cells}
+        return {cell: median_low(seconds) for cell, seconds in latest.items() if seconds}
 
-    def moments(self, cell: str) -> list[Moment]:
-        """The oldest first. A run counts once, however many copies there are."""
-        query = f"SELECT {', '.join(Moment._fields)} FROM results WHERE cell = ? GROUP BY started, run"
-        rows = self._database.execute(f"{query} ORDER BY started, run", [cell])
-        return [
-            Moment._make([started, run, Verdict(verdict), *facts, dict(map(_metric, metrics.splitlines()))])
-            for started, run, verdict, *facts, metrics in rows
-        ]
+    def moments(self, cell: str, limit: int = -1, until: str = "~") -> list[Moment]:
+        """The latest so many, the oldest first. A run counts once, however many copies there are."""
+        query = f"SELECT {', '.join(Moment._fields)} FROM results WHERE cell = ? AND started <= ?"
+        query += " ORDER BY started DESC, run DESC"
+        moments: dict[str, Moment] = {}
+        for started, run, verdict, *facts, versions, counts, measured in self._database.execute(
+            query, [_text(cell), until]
+        ):
+            if len(moments) == limit:
+                break
+            repeated = _VERDICTS[verdict], *facts, _versions(versions), _counts(counts)
+            moments[run] = Moment._make((started, run, *repeated, _metrics(measured)))
+        return list(reversed(moments.values()))
 
 
 @contextlib.contextmanager
@@ -163,23 +141,20 @@ def _refresh(database: sqlite3.Connection, folder: Path, name: bytes, stamp: str
     fault = _text(str(BadInput(*mistakes[:1])).partition("\n")[0])
     file = database.execute("INSERT INTO files VALUES (NULL, ?, ?, ?)", [name, stamp, fault]).lastrowid
     for run in runs:
-        when = _text(run.started), _text(run.id)
-        database.execute("INSERT INTO runs VALUES (?, ?, ?, ?)", [file, *when, len(run.results)])
+        database.execute("INSERT INTO runs VALUES (?, ?, ?)", [file, _text(run.started), _text(run.id)])
         tried = (result for result in run.results.values() if result.verdict is not Verdict.SKIPPED)
-        rows = ((file, _text(result.cell), *when, *_facts(result)) for result in tried)
-        database.executemany("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        rows = ((file, _text(result.cell), float(result.seconds), *_row(Moment.of(run, result))) for result in tried)
+        database.executemany(f"INSERT INTO results VALUES (?, ?, ?{', ?' * len(Moment._fields)})", rows)
 
 
-def _facts(result: Result) -> list[object]:
-    versions = ", ".join(f"{name} {version}" for name, version in result.versions.items())
-    signature = result.reason.partition("\n")[0] if result.verdict is Verdict.BROKEN else result.signature
-    texts = (result.verdict.value, signature, result.case_hash, versions, result.model)
-    came_late = result.verdict is Verdict.KNOWN and result.attempts > 1 and "(flaky)" in (result.expected or "")
-    metrics = "\n".join(
-        json.dumps([name, *(getattr(metric, field) for field in _KEPT_OF_A_METRIC)], separators=(",", ":"))
-        for name, metric in result.metrics.items()
+def _row(moment: Moment) -> list[object]:
+    texts = moment.started, moment.run, moment.verdict.value, moment.signature, moment.case_hash, moment.model
+    lists = (
+        [[name, each.samples, *(getattr(each, field) for field in _KEPT_OF_A_METRIC)] for name, each in kind.items()]
+        for kind in (moment.counts, moment.measured)
     )
-    return [*(text and _text(text) for text in texts), result.verdict is Verdict.FLAKY or came_late, metrics]
+    packed = (json.dumps(each, separators=(",", ":")) for each in (moment.versions, *lists))
+    return [*(text and _text(text) for text in texts), moment.works, moment.is_flake, *packed]
 
 
 def _text(value: object) -> str:
@@ -187,7 +162,11 @@ def _text(value: object) -> str:
     return str(value).encode(errors="replace").decode()
 
 
-@functools.lru_cache(maxsize=1024)  # a count reads the same in run after run
-def _metric(line: str) -> tuple[str, Metric]:
-    name, samples, *facts = json.loads(line)
-    return name, Metric(tuple(samples), **dict(zip(_KEPT_OF_A_METRIC[1:], facts, strict=True)))
+def _metrics(packed: str) -> Mapping[str, Metric]:
+    return {name: Metric(tuple(samples), *facts) for name, samples, *facts in json.loads(packed)}
+
+
+# These read the same in run after run.
+_counts = functools.lru_cache(_metrics)
+_versions = functools.lru_cache(json.loads)
+_VERDICTS = {verdict.value: verdict for verdict in Verdict}

@@ -47,7 +47,7 @@ class Result:
     command: str = ""
 
     @classmethod
-    def missing(cls, cell: str, reason: str, verdict: Verdict = Verdict.BROKEN) -> "Result":
+    def of_id(cls, cell: str, reason: str = "", verdict: Verdict = Verdict.BROKEN) -> "Result":
         """For a cell that is known only by its id."""
         name, toolchain, hardware = [*cell.split("/"), "", ""][:3]
         case, _, variant = name.removesuffix("]").partition("[")
@@ -65,7 +65,15 @@ class Result:
     @property
     def is_steady(self) -> bool:
         """Whether the script ran to its end every time, so that its metrics are whole."""
-        return self.outcome in ("pass", "slow") and self.verdict not in (Verdict.BROKEN, Verdict.FLAKY)
+        return self.verdict is not Verdict.BROKEN and (
+            self.outcome == "slow" or (self.outcome == "pass" and self.verdict is not Verdict.FLAKY)
+        )
+
+    @property
+    def works(self) -> bool:
+        """Whether the case did what is correct, whatever was expected."""
+        is_unobserved_pass = not self.observed and self.verdict is Verdict.CHANGED and self.outcome == "pass"
+        return self.verdict in (Verdict.OK, Verdict.FIXED) or self.verdict.is_of_speed or is_unobserved_pass
 
     @property
     def model(self) -> str | None:
@@ -75,9 +83,12 @@ class Result:
     def found(self, finding: Finding) -> dict[str, Metric]:
         return {name: metric for name, metric in self.metrics.items() if metric.finding is finding}
 
-    def to_line(self) -> str:
+    def to_record(self) -> dict[str, Any]:
         metrics = {name: metric.to_record() for name, metric in self.metrics.items()}
-        return json.dumps({"type": "result", **vars(self), "verdict": self.verdict.value, "metrics": metrics})
+        return {"type": "result", **vars(self), "verdict": self.verdict.value, "metrics": metrics}
+
+    def to_line(self) -> str:
+        return json.dumps(self.to_record())
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> "Result":
@@ -96,6 +107,10 @@ class Result:
         return cls(**known)
 
 
+class Missing(Result):
+    """Stands for a cell that was planned and has no result."""
+
+
 _JSON_TYPES: dict[str, Any] = {
     **{each.name: str for each in dataclasses.fields(Result)},
     **dict.fromkeys(("virtual", "observed", "exit", "attempts", "seconds", "peak_memory"), int | float),
@@ -105,5 +120,8 @@ _JSON_TYPES: dict[str, Any] = {
 _READERS: dict[str, Callable[[Any], Any]] = {
     "cell": str.strip,
     "verdict": Verdict,
+    "issue": lambda links: list(map(str, links or ())),
+    "versions": lambda versions: {name: str(version) for name, version in (versions or {}).items()},
+    "device": lambda device: device and {name: fact and str(fact) for name, fact in device.items()},
     "metrics": lambda metrics: {name: Metric.from_record(each) for name, each in (metrics or {}).items()},
 }

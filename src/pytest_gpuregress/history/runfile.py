@@ -4,15 +4,14 @@ import contextlib
 import json
 import secrets
 import socket
-import subprocess
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime, timezone
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pytest_gpuregress.errors import BadInput, Mistake, Mistakes, Place, bad, short_path
 from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.history.run import Run, merged
 from pytest_gpuregress.spec.layout import runs_folder, state_folder
 
 FORMAT = 1
@@ -21,41 +20,21 @@ _HEADER_START = '{"type": "run", "format"'
 _ADVICE = "Give a file that --results wrote."
 
 
-@dataclass(frozen=True)
-class Run:
-    id: str
-    started: str = ""
-    commit: str = ""
-    host: str = ""
-    cells: Sequence[str] = ()  # as planned
-    results: dict[str, Result] = field(default_factory=dict)
-
-    def with_missing(self) -> list[Result]:
-        """Every planned cell. One that has no result is broken."""
-        reason = f"it has no result: the run on {self.host or 'its machine'} ended first"
-        cells = dict.fromkeys([*self.cells, *self.results])
-        return [self.results.get(cell) or Result.missing(cell, reason) for cell in cells]
-
-
 class RunWriter:
     """Raises BadInput if a file cannot be written."""
 
-    def __init__(self, root: Path, cells: Sequence[str], copy: Path | None = None) -> None:
-        started = datetime.now(timezone.utc)
-        self.id = f"{started:%Y%m%dT%H%M%S.%f}Z-{secrets.token_hex(3)}"
-        self.path = runs_folder(root) / f"{self.id}.jsonl"
-        self._paths = [copy, self.path] if copy else [self.path]
-        header = {
-            "type": "run",
-            "format": FORMAT,
-            "id": self.id,
-            "started": started.isoformat(timespec="seconds"),
-            "commit": _commit(root),
-            "host": socket.gethostname(),
-            "cells": list(cells),
-        }
-        self._write(json.dumps(header), "w")
-        (state_folder(root) / ".gitignore").write_text("*\n")
+    def __init__(self, run: Run, paths: Sequence[Path]) -> None:
+        self.path, self._paths = paths[0], paths
+        of_a_part = {name: getattr(run, name) for name in ("job", "promised", "shards") if getattr(run, name)}
+        facts = {"id": run.id, "started": run.started, "commit": run.commit or None, "host": run.host}
+        self._write(json.dumps({"type": "run", "format": FORMAT, **facts, "cells": run.cells, **of_a_part}), "w")
+
+    @classmethod
+    def kept(cls, root: Path, run: Run, copy: Path | None = None) -> "RunWriter":
+        make_state_folder(root)
+        # A job that is started again must not write over what it had.
+        path = runs_folder(root) / run.file_name(secrets.token_hex(3) if run.job else "")
+        return cls(replace(run, host=socket.gethostname()), [copy, path] if copy else [path])
 
     def add(self, result: Result) -> None:
         self._write(result.to_line(), "a")
@@ -73,9 +52,28 @@ class RunWriter:
                 raise bad(f"cannot write results to {short_path(path)}: {error.strerror}") from None
 
 
+def make_state_folder(root: Path) -> None:
+    try:
+        runs_folder(root).mkdir(parents=True, exist_ok=True)
+        (state_folder(root) / ".gitignore").write_text("*\n")
+    except OSError as error:
+        raise bad(f"cannot write results to {short_path(runs_folder(root))}: {error.strerror}") from None
+
+
 def read_results(path: Path) -> dict[str, Result]:
     """By cell."""
-    return {cell: result for run in whole_runs(path) for cell, result in run.results.items()}
+    return merged(whole_runs(path)).results
+
+
+def runs_below(folder: Path, warn: Callable[[str], None]) -> list[Run]:
+    """What a fault loses was planned, and shows as missing."""
+    mistakes = Mistakes()
+    runs = [run for path in sorted(folder.rglob("*.jsonl")) for run in read_runs(path, mistakes)]
+    for mistake in {mistake.place and mistake.place.file: mistake for mistake in reversed(mistakes)}.values():
+        warn(f"warning: passed over {mistake}".partition("\n")[0])
+    if not runs:
+        raise bad(f"{short_path(folder)} holds no run file", _ADVICE)
+    return runs
 
 
 def whole_runs(path: Path) -> list[Run]:
@@ -110,10 +108,14 @@ def read_runs(path: Path, mistakes: Mistakes) -> list[Run]:
 def _run(header: dict[str, Any], place: Place) -> Run:
     if header.get("format") != FORMAT:
         raise bad(f"unknown format {header.get('format')}", "Upgrade pytest-gpuregress to read it.", place)
-    cells = header.get("cells")
-    started, commit, host = (str(header.get(name) or "") for name in ("started", "commit", "host"))
-    planned = list(map(str, cells)) if isinstance(cells, list) else []
-    return Run(str(header.get("id") or place.file.stem), started, commit, host, planned)
+    started, commit, host, job = (str(header.get(name) or "") for name in ("started", "commit", "host", "job"))
+    cells, promised = (_texts(header.get(name)) for name in ("cells", "promised"))
+    shards = list(map(_texts, header["shards"])) if isinstance(header.get("shards"), list) else []
+    return Run(str(header.get("id") or place.file.stem), started, commit, host, cells, job, promised, shards)
+
+
+def _texts(value: object) -> list[str]:
+    return list(map(str, value)) if isinstance(value, list) else []
 
 
 def _records(path: Path, mistakes: Mistakes) -> Iterator[tuple[Place, dict[str, Any]]]:
@@ -132,10 +134,3 @@ def _records(path: Path, mistakes: Mistakes) -> Iterator[tuple[Place, dict[str, 
             yield Place(path, number), record
         elif line.strip() and number < len(lines):
             mistakes.append(Mistake("this line is not a JSON object", _ADVICE, Place(path, number)))
-
-
-def _commit(root: Path) -> str | None:
-    with contextlib.suppress(OSError):
-        git = subprocess.run(["git", "rev-parse", "HEAD"], cwd=root, capture_output=True, text=True)
-        return git.stdout.strip() if git.returncode == 0 else None
-    return None

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
 
-from pytest_gpuregress.history.index import Moment
-from pytest_gpuregress.judge.change import CONFIRMATIONS, FULL_SET, Change, change_between, relative
+from pytest_gpuregress.history.moment import Moment
+from pytest_gpuregress.judge.change import FULL_SET, Change, change_between, relative
 from pytest_gpuregress.judge.metric import Finding, Metric, pooled
 from pytest_gpuregress.judge.performance import judge_samples
 from pytest_gpuregress.judge.verdict import Verdict
@@ -41,8 +41,9 @@ def spans(moments: Sequence[Moment]) -> Iterator[Span]:
 def change_points(moments: Sequence[Moment]) -> list[ChangePoint]:
     """Samples are set only against those of the same script, model and clock."""
     series = defaultdict(list)
-    for moment in moments:
-        for name, metric in moment.metrics.items():
+    for before, moment in zip([None, *moments], moments, strict=False):
+        is_repeat = before and before.counts is moment.counts and before.case_hash == moment.case_hash
+        for name, metric in (moment.measured if is_repeat else moment.metrics).items():
             if not metric.disturbed:
                 model = None if metric.is_count else moment.model
                 series[name, moment.case_hash, model, metric.unit, metric.clock].append((moment, metric))
@@ -54,12 +55,10 @@ def _steps(series: Sequence[tuple[Moment, Metric]]) -> Iterator[tuple[Moment, Ch
     """The rule of a run, slid along time. A level is set by its first samples, so a drift shows in the end."""
     level = series[0][1]
     for at, (moment, metric) in enumerate(series[1:], start=1):
-        if metric is level:
-            continue
         if change := _step(level, series, at):
             yield moment, change
             level = metric
-        elif len(level.samples) < FULL_SET and not level.is_exact:
+        elif len(level.samples) < FULL_SET and not (level.is_count and level.is_exact):
             level = pooled([level, metric])
 
 
@@ -68,7 +67,7 @@ def _step(level: Metric, series: Sequence[tuple[Moment, Metric]], at: int) -> Ch
     threshold = UNGATED_THRESHOLD if metric.threshold is None else metric.threshold
     if level.is_count and level.is_exact and metric.is_exact:
         change = change_between(level, metric, 0)
-    elif len(level.samples) >= CONFIRMATIONS[0] and abs(relative(level.value, metric.value)) > threshold:
+    elif len(level.samples) > 1 and abs(relative(level.value, metric.value)) > threshold:
         later = (replace(each, samples=(one,)) for _, each in series[at : at + FULL_SET + 1] for one in each.samples)
         taken = list(islice(later, FULL_SET + 1))
         change = judge_samples(level, taken, threshold, len(taken))

@@ -9,6 +9,7 @@ from pytest_gpuregress.judge.metric import Finding, Metric
 
 CONFIRMATIONS = (4, 10)  # how many further samples a suspected change gets: the second if the first leaves doubt
 FULL_SET = CONFIRMATIONS[-1]
+ROUNDING = 1e-12
 PACE_WEIGHT = 2  # a busy host slows some code more than it slows the loop that gauges it
 
 # Student's t, one-sided at p = 0.001, from one degree of freedom up. The last serves for any more.
@@ -61,7 +62,7 @@ def change_between(before: Metric, after: Metric, threshold: float, *, foreseen:
     scale = _Scale(before, after)
     old, new = (scale.mean(side.samples) for side in (before, after))
     values = scale.back(old), scale.back(new), after.unit
-    if before.is_exact and after.is_exact:
+    if (before.is_exact or after.is_exact) and before.is_constant and after.is_constant:
         size = relative(before.value, after.value)
         finding = _direction(after, size) if abs(size) > threshold else Finding.SAME
         return Change(finding, before.value, after.value, after.unit)
@@ -73,7 +74,7 @@ def change_between(before: Metric, after: Metric, threshold: float, *, foreseen:
     slack = after.slack / abs(before.value) if after.slack else 0
     least, most = new - old - max(pace, 0) - slack, new - old - min(pace, 0) + slack
     interval = None if margin is None else (scale.relative(least - margin), scale.relative(most + margin))
-    is_past = scale.relative(least) > threshold or scale.relative(most) < -threshold
+    is_past = max(scale.relative(least), -scale.relative(most)) > threshold + ROUNDING
     is_confirmed = max(len(before.samples), len(after.samples)) >= CONFIRMATIONS[0]
     disturbed = after.disturbed or before.disturbed
     if is_past and interval and (interval[0] > 0 or interval[1] < 0) and is_confirmed and not disturbed:

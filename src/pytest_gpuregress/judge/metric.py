@@ -1,7 +1,6 @@
 """A metric of one cell, over the processes that recorded it."""
 
 import dataclasses
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -9,6 +8,7 @@ from statistics import fmean, geometric_mean, median
 from typing import Any
 
 from pytest_gpuregress.execute.observation import Sample
+from pytest_gpuregress.guest.wire import MAX_METRIC
 
 
 class Finding(Enum):
@@ -29,9 +29,9 @@ class Metric:
     floor: float = 0
     slack: float = 0
     pace: float | None = None
-    memory_mhz: int | None = None
     disturbed: str | None = None
     threshold: float | None = None  # None: it does not gate
+    memory_mhz: int | None = None
     baseline: tuple[float, ...] = ()
     finding: Finding | None = None
     note: str = ""
@@ -46,8 +46,12 @@ class Metric:
         return self.samples[0] if len(self.samples) == 1 else float(f"{median(self.samples):.12g}")
 
     @property
+    def is_constant(self) -> bool:
+        return len(set(self.samples)) == 1
+
+    @property
     def is_exact(self) -> bool:
-        return len(set(self.samples)) == 1 and (self.is_count or (len(self.samples) > 1 and not self.clock))
+        return self.is_constant and (self.is_count or (len(self.samples) > 1 and not self.clock))
 
     def is_like(self, other: "Metric") -> bool:
         return (self.unit, self.better, self.clock) == (other.unit, other.better, other.clock)
@@ -70,9 +74,10 @@ class Metric:
         known = {name: record[name] for name in _FIELDS if record.get(name) is not None}
         known["samples"] = tuple(map(float, record.get("samples") or [record["value"]]))
         known["baseline"] = tuple(map(float, known.get("baseline", ())))
-        if not all(map(math.isfinite, known["samples"] + known["baseline"])):
+        if not all(abs(each) <= MAX_METRIC for each in known["samples"] + known["baseline"]):
             raise ValueError(record)
         known |= {name: abs(float(known[name])) for name in known.keys() & {"floor", "slack", "pace", "threshold"}}
+        known |= {name: str(known[name]) for name in known.keys() & {"unit", "better", "clock", "disturbed", "note"}}
         known["finding"] = next((each for each in Finding if each.value == record.get("finding")), None)
         return cls(**known)
 

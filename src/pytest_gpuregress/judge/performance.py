@@ -43,6 +43,10 @@ class Performance:
                 return None
         return metrics
 
+    def unrecorded(self, attempts: Sequence[Observation]) -> list[str]:
+        recorded = self._by_name(attempts)
+        return [name for name, each in (self.baselines or {}).items() if each.metric and name not in recorded]
+
     def _by_name(self, attempts: Sequence[Observation]) -> dict[str, list[Metric]]:
         taken: dict[str, list[Metric]] = {}
         for seen in attempts:
@@ -55,9 +59,11 @@ class Performance:
 def judge_samples(baseline: Metric, taken: Sequence[Metric], threshold: float, attempts: int) -> Change | None:
     """From one sample a process. None if it needs another. The one that raised a suspicion cannot also confirm it."""
     first, *others = taken
-    if not is_suspect(baseline, first, threshold):
-        return change_between(baseline, first, threshold, foreseen=FULL_SET)
     usable = [each for each in others if not each.disturbed and each.is_like(baseline)]
+    # Another metric may have asked for more, and then those speak for this one too.
+    witnesses = [first, pooled(usable)] if len(usable) >= CONFIRMATIONS[0] else [first]
+    if not any(is_suspect(baseline, each, threshold) for each in witnesses):
+        return change_between(baseline, witnesses[-1], threshold, foreseen=FULL_SET)
     if baseline.is_exact and usable and (twice := pooled([first, usable[0]])).is_exact:
         return change_between(baseline, twice, threshold)
     for count in CONFIRMATIONS:

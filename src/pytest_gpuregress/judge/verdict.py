@@ -76,9 +76,15 @@ def decide(expected: Expectation, evidence: Evidence, checks: Checks) -> Decisio
     if isinstance(decision, Request) or decision.verdict in (Verdict.SKIPPED, Verdict.BROKEN):
         return decision
     decision = replace(decision, metrics=checks.performance.metrics(evidence.attempts))
-    if decision.verdict is Verdict.OK:
+    # A bound that only sometimes holds must not hide a change from the baseline.
+    is_on_a_bound = decision.verdict is Verdict.FLAKY and all(
+        not seen.raised and seen.exit == 0 for seen in evidence.attempts
+    )
+    if decision.verdict is Verdict.OK or (is_on_a_bound and not expected.known):
         if (metrics := checks.performance.compared(evidence.attempts)) is None:
             return Request.ATTEMPT
+        if lost := checks.performance.unrecorded(evidence.attempts):
+            decision = replace(decision, reason=f"not judged, since it no longer records them: {', '.join(lost)}")
         decision = _with_findings(replace(decision, metrics=metrics))
 
     if checks.has_canary and decision.verdict in (Verdict.REGRESSED, Verdict.CHANGED):
@@ -145,7 +151,8 @@ def _by_attempts(expected: Expectation, readings: Sequence[Reading]) -> Decision
 
 def _with_findings(decision: Decision) -> Decision:
     for finding, verdict in ((Finding.SLOWER, Verdict.SLOWER), (Finding.FASTER, Verdict.FASTER)):
-        if names := [name for name, metric in decision.metrics.items() if metric.finding is finding]:
+        names = [name for name, metric in decision.metrics.items() if metric.finding is finding]
+        if names and (decision.verdict is Verdict.OK or verdict is Verdict.SLOWER):
             return replace(decision, verdict=verdict, reason=f"{', '.join(names)}: confirmed in new processes")
     return decision
 

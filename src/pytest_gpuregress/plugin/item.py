@@ -10,7 +10,7 @@ from pytest_gpuregress.history.gate import Gate
 from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.plan import Cell
-from pytest_gpuregress.report.evidence import evidence, headline
+from pytest_gpuregress.report.evidence import evidence, headline, properties
 
 ResultOf = Callable[[Cell], Result]
 
@@ -24,8 +24,7 @@ class CellItem(pytest.Item):
 
     def setup(self) -> None:
         result = self.result = self._result_of(self.cell)
-        facts = {"verdict": result.verdict.value, "outcome": result.outcome, "signature": result.signature}
-        self.user_properties += [(name, value) for name, value in facts.items() if value]
+        self.user_properties += properties(result)
         if result.verdict is Verdict.BROKEN:  # pytest calls a failure during set-up an error
             self._fail_unless_excused(result)
 

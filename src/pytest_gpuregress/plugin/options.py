@@ -13,11 +13,13 @@ HELP = {
     "tag": "Only cases with this tag. May be repeated.",
     "jobs": "Cells to run at once. By default, what the cores and memory allow.",
     "fail-on": "The verdicts that fail the run, with commas between, or 'none'.",
-    "against": "Fail only the cells whose verdict or signature differs from this run file's.",
+    "against": "Fail only the cells whose verdict or signature differs from this run's: a file, or 'last'.",
     "controls": "Run every control, not only where there is news.",
     "keep": "Keep scratch folders and output, in .gpuregress/kept.",
     "isolation": "'fresh' starts a new interpreter for every cell, in place of 'fork'.",
     "on-device": "Run lower and compile cells on the attached chip, not on a virtual target.",
+    "shard": "Only part K of N, as K/N, split by recorded duration.",
+    "plan": "Run just the cells of one job that `gpuregress plan` wrote.",
     "results": "Write a copy of the run file here.",
 }
 _REPEATED = {"case", "toolchain", "hardware", "tag"}

@@ -12,6 +12,7 @@ import pytest
 from pytest_gpuregress.errors import BadInput, short_path
 from pytest_gpuregress.history.gate import Gate
 from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.history.run import Run
 from pytest_gpuregress.history.runfile import RunWriter
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.plan import Cell
@@ -19,8 +20,8 @@ from pytest_gpuregress.report.terminal import render, summary
 
 
 class Recording:
-    def __init__(self, cells: Sequence[Cell], gate: Gate, root: Path, copy: Path | None) -> None:
-        self._gate, self._root, self._copy = gate, root, copy
+    def __init__(self, cells: Sequence[Cell], gate: Gate, root: Path, copy: Path | None, part: Run | None) -> None:
+        self._gate, self._root, self._copy, self._part = gate, root, copy, part
         self._plan = [cell.id for cell in cells]
         self._selected: set[str] = set()
         self._results: dict[str, Result] = {}
@@ -31,7 +32,11 @@ class Recording:
     def begin(self, cells: Sequence[Cell]) -> None:
         self._selected = {cell.id for cell in cells}
         with _ending_the_run():
-            self._writer = RunWriter(self._root, [cell.id for cell in cells], self._copy)
+            ids = [cell.id for cell in cells]
+            # A shard that -k or -m has narrowed is a run of its own, or the cells left out would count as missing.
+            is_narrowed = self._part and self._part.shards and len(ids) < len(self._plan)
+            run = self._part if self._part and not is_narrowed else Run.begin(self._root, ids)
+            self._writer = RunWriter.kept(self._root, run, self._copy)
 
     def add(self, result: Result) -> None:
         """Called as each cell ends, from any thread, so that Ctrl-C loses none that had."""
@@ -46,12 +51,16 @@ class Recording:
         self._other_tests_ran |= report.nodeid.partition("::")[2] not in self._selected
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        # A part may well have nothing to do: it is the whole run that must have.
+        if self._part and not self._plan and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+            self.begin([])
+            session.exitstatus = pytest.ExitCode.OK
         if not self._writer or session.exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
             return
         with _ending_the_run():
             self._writer.end()
         any_ran = self._other_tests_ran or any(r.verdict is not Verdict.SKIPPED for r in self._results.values())
-        if session.exitstatus == pytest.ExitCode.OK and not any_ran:
+        if session.exitstatus == pytest.ExitCode.OK and not any_ran and not self._part:
             session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
@@ -60,7 +69,7 @@ class Recording:
             parts = summary(results, len(self._selected) - len(results), self._gate)
             terminalreporter.write_sep("=", "gpuregress")
             terminalreporter.write_line(render(parts, colour=terminalreporter.hasmarkup))
-            terminalreporter.write_line(f"Results: {short_path(self._copy or self._writer.path)}")
+            terminalreporter.write_line(f"Results: {short_path(self._writer.path)}")
         elif not self._plan:
             terminalreporter.write_line("gpuregress: no chosen case has a cell in the chosen toolchains and hardware.")
 

@@ -43,7 +43,7 @@ class Running:
         engine = self._started_engine()
         if self.is_worker:  # it is dealt cells one at a time, and must not run the others' cells
             engine.prepare([cell])
-            return engine.submit(cell, lambda result: None).result()
+            return engine.submit(cell).result()
         if not self._futures:
             self._futures = {each.id: engine.submit(each, self._recording.add) for each in self._selected}
         return self._futures[cell.id].result()

@@ -1,20 +1,25 @@
 """From pytest's options to a plan, and the plugins that carry it out."""
 
+import pickle
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pytest
 
 from pytest_gpuregress.engine.capacity import jobs_from
 from pytest_gpuregress.engine.settings import Settings
-from pytest_gpuregress.errors import BadInput, unknown
+from pytest_gpuregress.errors import BadInput, bad, unknown
 from pytest_gpuregress.history.baselines import Baselines
-from pytest_gpuregress.history.gate import DEFAULT_FAIL_ON, Gate, parse_verdicts
-from pytest_gpuregress.history.runfile import read_results
-from pytest_gpuregress.plan import Selection, plan
+from pytest_gpuregress.history.gate import Gate
+from pytest_gpuregress.history.run import Run
+from pytest_gpuregress.history.runfile import whole_runs
+from pytest_gpuregress.history.shards import shard_of
+from pytest_gpuregress.plan import Cell, Selection, cells_by_id, plan
 from pytest_gpuregress.plugin.collecting import Collecting
 from pytest_gpuregress.plugin.recording import Recording
 from pytest_gpuregress.plugin.running import Running
-from pytest_gpuregress.spec.project import Sources, load_project
+from pytest_gpuregress.spec.project import Project, Sources, load_project
 from pytest_gpuregress.spec.toolchain import CURRENT
 
 ISOLATIONS = ("fork", "fresh")
@@ -22,18 +27,32 @@ ISOLATIONS = ("fork", "fresh")
 
 def activate(config: pytest.Config, corpus: Path) -> None:
     try:
-        settings, gate = _settings(config, corpus), _gate(config)
-        project = load_project(settings.sources)
-        cells = plan(project, settings.selection)
+        settings = _settings(config, corpus)
+        gate, project = _gate(config, settings.sources.root), load_project(settings.sources)
+        cells, part = _share(config, project, settings.selection)
+        settings = replace(settings, promised=part.promised if part else ())
         baselines = Baselines.load(settings.sources.root, {cell.case.id for cell in cells})
     except BadInput as error:
         raise pytest.UsageError(str(error)) from None
-    recording = Recording(cells, gate, settings.sources.root, _path(config, "results"))
+    recording = Recording(cells, gate, settings.sources.root, _path(config, "results"), part)
     running = Running(config, project, settings, baselines, cells, recording)
     for plugin in (Collecting(config, corpus, cells, running.result_of, gate), running):
         config.pluginmanager.register(plugin)
     if not running.is_worker:
         config.pluginmanager.register(recording)
+        config.pluginmanager.register(_Briefing(cells, gate))
+
+
+class _Briefing:
+    """Tells xdist's workers what depends on the kept runs, which this run is about to add to."""
+
+    def __init__(self, cells: list[Cell], gate: Gate) -> None:
+        self._cells, self._gate = cells, gate
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["gpuregress_cells"] = [cell.id for cell in self._cells]
+        node.workerinput["gpuregress_gate"] = pickle.dumps(self._gate)
 
 
 def _settings(config: pytest.Config, corpus: Path) -> Settings:
@@ -57,10 +76,27 @@ def _settings(config: pytest.Config, corpus: Path) -> Settings:
     )
 
 
-def _gate(config: pytest.Config) -> Gate:
-    fail_on, against = config.option.gpuregress_fail_on, _path(config, "against")
-    verdicts = DEFAULT_FAIL_ON if fail_on is None else parse_verdicts(fail_on)
-    return Gate(verdicts, read_results(against) if against else {})
+def _share(config: pytest.Config, project: Project, selection: Selection) -> tuple[list[Cell], Run | None]:
+    """This process's cells and, if they are one part of a run, that part."""
+    shard, job = config.option.gpuregress_shard, _path(config, "plan")
+    if job:
+        if shard or selection.cases or selection.hardware or selection.tags or selection.on_device:
+            raise bad("a plan names its own cells", "Choose them when you run gpuregress plan.")
+        part = replace(whole_runs(job)[0], results={})
+        return cells_by_id(project, part.cells), part
+    cells = {cell.id: cell for cell in plan(project, selection)}
+    if not shard:
+        return list(cells.values()), None
+    if hasattr(config, "workerinput"):
+        return [cells[cell] for cell in config.workerinput["gpuregress_cells"]], None
+    part = shard_of(project.sources.root, list(cells), shard)
+    return [cells[cell] for cell in part.cells], part
+
+
+def _gate(config: pytest.Config, root: Path) -> Gate:
+    if hasattr(config, "workerinput"):
+        return pickle.loads(config.workerinput["gpuregress_gate"])  # type: ignore[no-any-return]
+    return Gate.of(config.option.gpuregress_fail_on, config.option.gpuregress_against, root, print)
 
 
 def _path(config: pytest.Config, name: str) -> Path | None:

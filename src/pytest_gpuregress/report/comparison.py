@@ -69,7 +69,7 @@ def _tally(pairs: Sequence[Pair], first: str, second: str) -> Text:
         answer = f"{second} is worse than {first}."
     elif counts[Difference.SKIPPED] == len(pairs):
         answer = "Nothing could be compared."
-    elif counts[Difference.BROKEN] or counts[Difference.NOISY] or counts[Difference.FLAKY]:
+    elif counts.keys() & {Difference.BROKEN, Difference.NOISY, Difference.FLAKY, Difference.UNLIKE}:
         answer = "No regression was found, but some cells cannot tell."
     else:
         answer = "No regression."

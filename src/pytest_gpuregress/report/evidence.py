@@ -1,8 +1,9 @@
 """Why a cell got its verdict, and how to see that again."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+from pytest_gpuregress.execute.output import printable
 from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.judge.change import quantity
 from pytest_gpuregress.judge.metric import Finding, Metric
@@ -21,25 +22,40 @@ def headline(result: Result) -> str:
 
 
 def evidence(result: Result, log_lines: int | None = LOG_LINES) -> list[str]:
-    facts = [
+    ending = [("log", _log(result.log, log_lines)), ("kept in", result.kept), ("rerun", result.command)]
+    return [
+        f"  {'' if number else label:<9} {line}".rstrip()
+        for label, text in (*facts(result, is_brief=bool(log_lines)), *ending)
+        for number, line in enumerate((text or "").splitlines())
+    ]
+
+
+def facts(result: Result, *, is_brief: bool) -> list[tuple[str, str | None]]:
+    return [
         ("case", result.title),
         ("report", " ".join(result.issue)),
         ("why", result.reason),
         ("expected", result.expected),
         ("observed", _outcome(result.outcome, result.signature)),
-        ("metrics", "\n".join(_metrics(result, is_brief=bool(log_lines)))),
+        ("metrics", "\n".join(_metrics(result, is_brief=is_brief))),
         ("control", _outcome(result.control, result.control_signature)),
-        ("versions", ", ".join(f"{name} {version}" for name, version in result.versions.items())),
+        ("versions", versions_line(result.versions)),
         ("device", ", ".join(filter(None, (result.device or {}).values()))),
-        ("log", _log(result.log, log_lines)),
-        ("kept in", result.kept),
-        ("rerun", result.command),
     ]
-    return [
-        f"  {'' if number else label:<9} {line}".rstrip()
-        for label, text in facts
-        for number, line in enumerate((text or "").splitlines())
-    ]
+
+
+def properties(result: Result) -> list[tuple[str, str]]:
+    """For JUnit."""
+    named = {"verdict": result.verdict.value, "outcome": result.outcome, "signature": result.signature}
+    named |= {f"version:{name}": version for name, version in result.versions.items()}
+    named |= {f"device:{name}": fact for name, fact in (result.device or {}).items()}
+    for name, metric in result.metrics.items():
+        named |= {f"metric:{name}": f"{metric.value:.12g}", f"unit:{name}": metric.unit}
+    return [(printable(name), printable(value)) for name, value in named.items() if value]
+
+
+def versions_line(versions: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} {version}" for name, version in versions.items())
 
 
 def metric_line(name: str, metric: Metric) -> str:

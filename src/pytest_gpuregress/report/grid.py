@@ -9,6 +9,7 @@ from rich.text import Text
 
 from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.judge.verdict import Verdict
+from pytest_gpuregress.report.news import urgency
 from pytest_gpuregress.report.table import Table
 
 STYLES = {
@@ -29,20 +30,18 @@ Row = tuple[Verdict | None, ...]
 
 
 def grids(results: Sequence[Result]) -> list[Table]:
-    """One for each set of toolchain families that cases share. `results` come in the plan's order."""
+    return list(map(_grid, by_family(results)))
+
+
+def by_family(results: Sequence[Result]) -> list[list[Result]]:
+    """A group for each set of toolchain families that cases share. `results` come a toolchain at a time."""
     families = defaultdict(set)
     for result in results:
         families[result.name].add(_split(result.toolchain)[0])
     groups = defaultdict(list)
     for result in results:
         groups[frozenset(families[result.name])].append(result)
-    return [_grid(group) for group in sorted(groups.values(), key=urgency)]
-
-
-def urgency(results: Sequence[Result]) -> int:
-    """Lower for what needs a reader more. Quiet verdicts are all equal, and keep their order."""
-    order = list(Verdict)
-    return min(order.index(Verdict.KNOWN), *(order.index(result.verdict) for result in results))
+    return sorted(groups.values(), key=urgency)
 
 
 def _grid(results: Sequence[Result]) -> Table:

@@ -14,14 +14,14 @@ class Table:
     """A cell is one line, in one style, and never markup."""
 
     def __init__(self, *headings: str) -> None:
-        self._headings = [[Text(heading, "bold") for heading in headings]] if headings else []
+        self.headings = headings
         self.rows: list[tuple[str | Text, ...]] = []
 
     def add(self, *cells: str | Text) -> None:
         self.rows.append(cells)
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
-        rows = [list(map(_plain, row)) for row in (*self._headings, *self.rows)]
+        rows = [list(map(_plain, row)) for row in ([Text(each, "bold") for each in self.headings], *self.rows) if row]
         widths = [max(cell_len(text) for text, _ in column) for column in zip(*rows, strict=True)]
         for row in rows:
             for (text, style), width in zip(row, widths, strict=True):

@@ -1,18 +1,19 @@
 """The end of a run: the news with its evidence, the grid, and a tally."""
 
 import io
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Console, RenderableType
 from rich.text import Text
 
 from pytest_gpuregress.history.gate import Gate
-from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.history.result import Missing, Result
 from pytest_gpuregress.judge.metric import Finding
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.report.evidence import evidence, metric_line
-from pytest_gpuregress.report.grid import STYLES, grids, urgency
+from pytest_gpuregress.report.grid import STYLES, grids
+from pytest_gpuregress.report.news import news
 
 UNLIMITED_WIDTH = 10_000  # a terminal's own wrapping keeps a command in one piece for pasting
 
@@ -21,10 +22,10 @@ def summary(results: Sequence[Result], unfinished: int, gate: Gate) -> Iterator[
     yield from _news(results, gate)
     for grid in grids(results):
         yield from (grid, "")
-    yield from _unjudged(results)
+    yield from unjudged(results)
     for reason, count in Counter(r.reason for r in results if r.verdict is Verdict.SKIPPED).most_common():
         yield Text(f"{count} skipped: {reason}", "dim")
-    yield _tally(results, unfinished)
+    yield tally(results, unfinished)
 
 
 def render(parts: Iterable[RenderableType], *, colour: bool) -> str:
@@ -36,25 +37,17 @@ def render(parts: Iterable[RenderableType], *, colour: bool) -> str:
 
 
 def _news(results: Sequence[Result], gate: Gate) -> Iterator[RenderableType]:
-    # A toolchain that cannot be built is told of once, not once for each of its cells.
-    alike = defaultdict(list)
-    for result in results:
-        is_quiet = result.verdict in (Verdict.KNOWN, Verdict.OK, Verdict.SKIPPED) and gate.excuse(result)
-        if not is_quiet or result.control_failed:
-            alike[result.cell if result.attempts else result.reason].append(result)
-    for first, *others in sorted(alike.values(), key=urgency):
-        notes = [f"and {len(others)} more"] if others else []
-        if first.control_failed:
-            notes.append("its control does not pass")
-        if (first.verdict.is_news or first.verdict is Verdict.SLOWER) and (excuse := gate.excuse(first)):
-            notes.append(f"fails nothing: {excuse}")
-        note = f" ({'; '.join(notes)})" if notes else ""
+    for item in news(results, gate):
+        first, note = item.first, f" ({'; '.join(item.notes)})" if item.notes else ""
         yield Text.assemble((first.verdict.value, STYLES[first.verdict]), " ", (first.cell, "bold"), note)
-        yield from (*evidence(first), "")
+        yield from (*evidence(first), *(f"  missing   {cell}" for cell in item.missing), "")
 
 
-def _unjudged(results: Sequence[Result]) -> Iterator[Text]:
-    """Metrics that gate, and of which nothing could be said."""
+def unjudged(results: Sequence[Result]) -> Iterator[Text]:
+    """What an ok leaves out."""
+    yield from (
+        Text(f"{each.cell}  {each.reason}", "magenta") for each in results if each.verdict is Verdict.OK and each.reason
+    )
     for finding, style in ((Finding.NOISY, "magenta"), (Finding.NO_BASELINE, "dim")):
         for result in results:
             for name, metric in result.found(finding).items():
@@ -63,12 +56,14 @@ def _unjudged(results: Sequence[Result]) -> Iterator[Text]:
         yield Text("`gpuregress baseline accept` takes the baselines that are missing.", "dim")
 
 
-def _tally(results: Sequence[Result], unfinished: int) -> Text:
+def tally(results: Sequence[Result], unfinished: int = 0) -> Text:
     counts = Counter(result.verdict for result in results)
     parts = [Text(f"{counts[verdict]} {verdict.value}", STYLES[verdict]) for verdict in Verdict if counts[verdict]]
     if unfinished:
         parts.append(Text(f"{unfinished} not run", "red"))
     sentence = Text(", ").join(parts)
+    if missing := sum(isinstance(result, Missing) for result in results):
+        sentence += f"; {missing} of the broken {'has' if missing == 1 else 'have'} no result"
     if controls := [result for result in results if result.control not in (None, "skipped")]:
         sentence += f"; {sum(not result.control_failed for result in controls)} of {len(controls)} controls pass"
     if noisy := sum(bool(result.found(Finding.NOISY)) for result in results):

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
-from pytest_gpuregress.history.index import Moment
+from pytest_gpuregress.history.moment import Moment
 from pytest_gpuregress.history.timeline import change_points, spans
 from pytest_gpuregress.judge.change import quantity
+from pytest_gpuregress.report.evidence import versions_line
 from pytest_gpuregress.report.grid import STYLES
 from pytest_gpuregress.report.table import Table
 
@@ -27,9 +28,11 @@ def timeline(cells: Iterable[tuple[str, Sequence[Moment]]], *, is_whole: bool) -
             first = span.first
             remark = "; ".join(filter(None, ("script edited" * span.is_edited, first.signature)))
             verdict = Text(first.verdict.value, STYLES[first.verdict])
-            verdicts.add("" if number else cell, _when(first), str(span.runs), verdict, first.versions, remark)
+            verdicts.add(
+                "" if number else cell, _when(first), str(span.runs), verdict, versions_line(first.versions), remark
+            )
         for point in points[cut:]:
-            steps.add(cell, _when(point.at), point.name, str(point.change), point.at.versions)
+            steps.add(cell, _when(point.at), point.name, str(point.change), versions_line(point.at.versions))
         if last := next((moment.metrics for moment in reversed(moments) if moment.metrics), None):
             latest[cell] = {name: quantity(metric.value, metric.unit) for name, metric in last.items()}
         if count := sum(moment.is_flake for moment in moments):

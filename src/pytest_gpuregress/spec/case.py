@@ -51,6 +51,7 @@ class Case:
     variant: str | None = None
     title: str = ""
     issue: tuple[str, ...] = ()
+    report_to: str = ""
     tags: tuple[str, ...] = ()
     needs: tuple[Need, ...] = ()
     stage: Stage = Stage.RUN

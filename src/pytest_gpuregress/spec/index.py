@@ -23,7 +23,7 @@ def read_index(file: Path, catalogue: Catalogue, mistakes: Mistakes) -> list[Cas
     """The cases that are sound. What is wrong with the others goes to `mistakes`."""
     cases: list[Case] = []
     with mistakes.collect():
-        schema = {"format": values.file_format, "defaults": _unread, "cases": _unread}
+        schema = {"format": values.file_format, "defaults": values.unread, "cases": values.unread}
         top = values.fields(read_document(file, mistakes), schema, mistakes)
         reader = _CaseReader(file.parent, catalogue)
         if "defaults" in top:
@@ -128,7 +128,6 @@ def _case(key: Node, variant: str | None, settings: dict[str, Any]) -> Case:
         env = {**program.env, **changes.get("env", {})}
         work_around = replace(start, args=changes.get("args", program.args), env=env)
         control = Control(work_around, changes.get("when", Condition()))
-    settings.pop("report_to", None)
     return Case(text(key), key.place, program, variant=variant, control=control, **settings)
 
 
@@ -149,7 +148,3 @@ def _words(node: Node) -> tuple[str, ...]:
     if isinstance(node.value, str) and " " in node.value:
         raise bad("no shell splits this into words", "Write a list, like [--size, 16].", node.place)
     return each(text)(node)
-
-
-def _unread(node: Node) -> Node:
-    return node

@@ -1,11 +1,14 @@
 """Warnings: entries that can be read but probably do not say what their author meant."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from pytest_gpuregress.errors import Mistake, did_you_mean
+from pytest_gpuregress.errors import Mistake, Mistakes, did_you_mean
 from pytest_gpuregress.spec.case import Case, Stage
 from pytest_gpuregress.spec.project import Project
+from pytest_gpuregress.spec.publishing import read_publishing
 from pytest_gpuregress.spec.rules import Condition, Outcome, Rule
+from pytest_gpuregress.spec.runners import read_runners
 
 ALWAYS_NAMED = {"python", "cuda", "driver", "hardware"}
 
@@ -22,7 +25,20 @@ def warnings(project: Project) -> list[Mistake]:
             advice = (name not in declared and did_you_mean(name, declared)) or "Add one, or it never runs."
             found.append(_warning(case, None, f"no toolchain has {case.needs[0]}", advice))
         found += _case_warnings(case, declared | {need.name for need in case.needs})
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys([*found, *_of_other_commands(project)]))
+
+
+def _of_other_commands(project: Project) -> list[Mistake]:
+    """Errors for the commands that read these parts, and nothing to a plain run."""
+    mistakes = Mistakes()
+    with mistakes.collect():
+        read_runners(project.matrix)
+    with mistakes.collect():
+        publishing = read_publishing(project.matrix)
+        for case in project.cases if publishing.repositories else ():
+            with mistakes.collect():
+                publishing.issue_of(case)
+    return [replace(mistake, cause=f"warning: {mistake.cause}") for mistake in mistakes]
 
 
 def _case_warnings(case: Case, names: set[str]) -> Iterator[Mistake]:

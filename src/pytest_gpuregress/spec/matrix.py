@@ -32,6 +32,9 @@ class Matrix:
     toolchains: Mapping[str, Toolchain] = field(default_factory=dict)
     default: tuple[Toolchain, ...] = (CURRENT,)
     catalogue: Catalogue = field(default_factory=Catalogue)
+    # Read by the commands that use them, so that a mistake there stops no plain run.
+    runners: Node | None = None
+    publish: Node | None = None
 
     def select(self, patterns: Iterable[str], place: Place | None = None) -> tuple[Toolchain, ...]:
         """The toolchains that names or globs pick, in the matrix's order. No glob picks `current`."""
@@ -57,14 +60,13 @@ def read_matrix(file: Path, mistakes: Mistakes) -> Matrix:
             "toolchains": values.entries,
             "default": values.items,
             "hardware": values.named(values.within("hardware", _chip)),
-            "runners": values.entries,
-            "publish": values.entries,
+            **dict.fromkeys(("runners", "publish"), values.unread),
         }
         top = values.fields(read_document(file, mistakes), schema, mistakes)
         toolchains = _toolchains(top.get("toolchains", {}), mistakes)
         matrix = Matrix(toolchains, tuple(toolchains.values()) or (CURRENT,))
         default = _default(matrix, top.get("default", []), mistakes)
-        return Matrix(toolchains, default, Catalogue(top.get("hardware", ())))
+        return Matrix(toolchains, default, Catalogue(top.get("hardware", ())), top.get("runners"), top.get("publish"))
     return Matrix()
 
 

@@ -1,13 +1,13 @@
 """Parsers from a node to a value. Each raises BadInput with every mistake below its node."""
 
 import contextlib
-import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from pytest_gpuregress.errors import BadInput, Mistakes, bad, unknown
+from pytest_gpuregress.guest.wire import MAX_METRIC
 from pytest_gpuregress.spec.document import Node
 
 T = TypeVar("T")
@@ -62,7 +62,7 @@ def count(node: Node) -> int:
 
 def number(node: Node) -> float:
     with contextlib.suppress(ValueError):
-        if math.isfinite(value := float(text(node))):
+        if abs(value := float(text(node))) <= MAX_METRIC:
             return value
     raise bad(f'"{node.value}" is not a number', "Write it like 1.2, with no unit.", node.place)
 
@@ -85,6 +85,10 @@ def _quantity(node: Node, units: Mapping[str, float], noun: str, advice: str) ->
 def file_format(node: Node) -> int:
     advice = 'This release reads "format: 1". A newer file needs a newer pytest-gpuregress.'
     return int(checked("1", "a known format", advice)(node))
+
+
+def unread(node: Node) -> Node:
+    return node
 
 
 def items(node: Node) -> list[Node]:

@@ -31,6 +31,14 @@ def common_name(distribution: str) -> str:
     return next(filter(None, flavour.groups())) if flavour else name
 
 
+def release_of(version: str) -> Version:
+    """For ordering. Two `+git` builds of one release have no order, and what is no version comes first."""
+    try:
+        return Version(Version(version).public)
+    except InvalidVersion:
+        return Version("0")
+
+
 @dataclass(frozen=True)
 class Range:
     """`3.2`, `==3.2` and `<=3.2` cover all of 3.2.x, with its dev, rc and +git builds."""

@@ -63,7 +63,7 @@ def _build(toolchain: Toolchain, progress: Progress, cancel: threading.Event) ->
     return ready.resolve()
 
 
-def _entry(toolchain: Toolchain) -> Path:
+def recipe_hash(toolchain: Toolchain) -> str:
     recipe = [
         sorted(map(str, toolchain.pip)),
         sorted(toolchain.conda),
@@ -72,7 +72,11 @@ def _entry(toolchain: Toolchain) -> Path:
         toolchain.exclude_newer,
         platform.machine(),
     ]
-    return cache_folder() / "toolchains" / hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:16]
+    return hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:16]
+
+
+def _entry(toolchain: Toolchain) -> Path:
+    return cache_folder() / "toolchains" / recipe_hash(toolchain)
 
 
 def _lock(toolchain: Toolchain) -> Path:

@@ -12,7 +12,7 @@ sought: list[str] = []  # the case's `emits`
 # Comments, C++ symbols, file names and debug tables: words that the script chose, and not the compiler.
 _NOT_CODE = re.compile(
     r"//.*|\b_Z\w+|^\s*\.(file|loc)\b.*|^\s*\.section\s+\.debug[^}]*\}"
-    r"|metadata=\{[^}]*\}|^(HloModule|module @).*|^FileNames\n(.*\n)*?StackFrames$",
+    r"|(func\.func( \w+)?|\bcall) @[\w.]+|metadata=\{[^}]*\}|^(HloModule|module @).*|^FileNames\n(.*\n)*?StackFrames$",
     re.MULTILINE,
 )
 

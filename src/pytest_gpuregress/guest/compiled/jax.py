@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import re
 import time
 from collections.abc import Callable
 from typing import Any
@@ -25,5 +26,7 @@ def compile_and_note(compile_module: Callable[..., Any], *args: Any, **kwargs: A
         module = executable.hlo_modules()[0]
         size = executable.get_compiled_memory_stats().generated_code_size_in_bytes
         code.note_usage(module.name.removeprefix("jit_"), compile_time=seconds, **({"code_size": size} if size else {}))
-        code.note_text(module.to_string)
+        code.note_text(
+            lambda: re.sub(r"%[\w.-]+", "", module.to_string())
+        )  # values are named after the script's functions
     return executable

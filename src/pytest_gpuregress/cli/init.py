@@ -1,0 +1,116 @@
+"""`gpuregress init`, which writes only files that are not there."""
+
+import contextlib
+import json
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from importlib import metadata, resources
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pytest_gpuregress.cli.shared import say
+from pytest_gpuregress.errors import bad, short_path
+from pytest_gpuregress.git import ask_git
+from pytest_gpuregress.hardware.catalogue import Catalogue
+from pytest_gpuregress.spec import layout
+from pytest_gpuregress.spec.publishing import Repository
+
+WORKFLOW = Path(".github/workflows/gpuregress.yml")
+SOURCE_VARIABLE = "${{ vars.GPUREGRESS_SOURCE }}"
+_TOX_SECTIONS = {"tox.ini": b"", "tox.toml": b"", "setup.cfg": b"[tox:tox]", "pyproject.toml": b"[tool.tox"}
+
+
+def init(
+    github: Annotated[bool, typer.Option("--github", help="Also write a nightly GitHub Actions workflow.")] = False,
+    hardware: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A chip that you have a runner for. May be repeated.")
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="SPEC", help="What the workflow gives pip, to install this package.")
+    ] = None,
+) -> None:
+    """Set up a corpus, a matrix and tox here. It overwrites nothing."""
+    root = layout.find_root(Path.cwd())
+    top = Path(ask_git(root, "rev-parse", "--show-toplevel") or root)
+    if not root.resolve().is_relative_to(top) or (root != Path.cwd() and (Path.cwd() / ".git").exists()):
+        root = top = Path.cwd()
+    had_matrix, notes = layout.matrix_in(root), []
+    files = dict(_project_files(root, [name for each in hardware or () for name in sorted(Catalogue().names([each]))]))
+    if had_matrix and hardware:
+        notes.append(f"Add the runners to {short_path(had_matrix)} yourself, like {_runner_line(hardware[0])}.")
+    if github:
+        source = source or _installed_from() or SOURCE_VARIABLE
+        files[top / WORKFLOW] = workflow(root.resolve().relative_to(top.resolve()), source)
+        if source == SOURCE_VARIABLE:
+            notes.append("Set the repository variable GPUREGRESS_SOURCE to a git+https URL of pytest-gpuregress.")
+        notes.append("Before you add a self-hosted runner to a public repository, read docs/runners.md on forks.")
+    for file, text in files.items():
+        say(f"{'wrote' if _create(file, text) else 'kept '} {short_path(file)}")
+    say(*notes, "Next: gpuregress run")
+
+
+def workflow(root: Path, source: str) -> str:
+    if "${{" in str(root) or ("${{" in source and source != SOURCE_VARIABLE):
+        raise bad("a workflow would take ${{ for the start of an expression", "Use a folder and a source without it.")
+    parts = {"SET_UP": _template("set_up.yml"), "NO_COMMANDS": _template("no_commands.sh")}
+    return _filled("workflow.yml", **parts, ROOT=json.dumps(str(root)), SOURCE=json.dumps(source))
+
+
+def _project_files(root: Path, chips: Sequence[str]) -> Iterator[tuple[Path, str]]:
+    corpus = root / layout.CORPUS
+    if not layout.indexes_below(corpus):
+        folder = corpus / "example" if (corpus / "example.py").exists() else corpus
+        yield folder / "index.yaml", _template("index.yaml")
+        yield folder / "example.py", (layout.shipped_root() / layout.CORPUS / "triton/bitpacked_dot.py").read_text()
+    runners = [_runner_line(chip) for chip in dict.fromkeys(chips)] or [f"# {_runner_line('h100')}"]
+    origin = _web_address(ask_git(root, "remote", "get-url", "origin"))
+    publish = f"publish: {{repositories: [{origin or 'https://github.com/OWNER/NAME'}]}} # the only places written to"
+    matrix = _filled("matrix.yaml", RUNNERS="\n".join(runners), PUBLISH=publish if origin else f"# {publish}")
+    yield layout.matrix_in(root) or root / layout.MATRIX_NAMES[0], matrix
+    if not any((root / name).is_file() and mark in (root / name).read_bytes() for name, mark in _TOX_SECTIONS.items()):
+        yield root / "tox.ini", _template("tox.ini")
+
+
+def _runner_line(chip: str) -> str:
+    return f"{chip}: {{hardware: {chip}, github: [self-hosted, {chip}]}}"
+
+
+def _template(name: str) -> str:
+    return resources.files(__package__).joinpath("templates").joinpath(name).read_text("utf-8")
+
+
+def _filled(name: str, **parts: str) -> str:
+    def part(found: re.Match[str]) -> str:
+        return textwrap.indent(parts[found["name"]].rstrip(), found["indent"] or "")
+
+    return re.sub(r'(?P<indent>^ +)?"?@(?P<name>[A-Z_]+)@"?', part, _template(name), flags=re.MULTILINE)
+
+
+def _create(file: Path, text: str) -> bool:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with contextlib.suppress(FileExistsError), file.open("x", encoding="utf-8") as opened:
+            return bool(opened.write(text))
+    except OSError as error:
+        raise bad(f"cannot write {short_path(file)}: {error.strerror}") from None
+    return False
+
+
+def _installed_from() -> str | None:
+    """A git URL. The package's bare name is never used, since an index may have a stranger's package by it."""
+    with contextlib.suppress(metadata.PackageNotFoundError, KeyError, ValueError):
+        origin = json.loads(metadata.distribution("pytest-gpuregress").read_text("direct_url.json") or "{}")
+        if address := _web_address(origin["url"]):
+            return f"git+{address}@{origin['vcs_info']['commit_id']}"
+    return None
+
+
+def _web_address(remote: str) -> Repository | None:
+    """Of a git remote, without its user or password."""
+    found = re.fullmatch(
+        r"https://(?:[^/]*@)?(.+)|ssh://(?:[^/]*@)?([^/:]+)(?::\d+)?/(.+)|[\w.-]+@([^/:]+):(.+)", remote
+    )
+    return Repository.parse("https://" + "/".join(filter(None, found.groups()))) if found else None

@@ -1,0 +1,1 @@
+"""Spreads a run over machines, through GitHub Actions or Slurm."""

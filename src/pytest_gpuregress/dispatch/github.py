@@ -1,0 +1,50 @@
+"""What a GitHub Actions workflow needs of us: its matrix of jobs, and word of how they are doing."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from pytest_gpuregress.dispatch.jobs import Job
+from pytest_gpuregress.dispatch.waiting import Look, State
+from pytest_gpuregress.errors import bad
+from pytest_gpuregress.spec.runners import Runner
+from pytest_gpuregress.toolchains.cache import recipe_hash
+
+HOSTED = Runner("any", github=("ubuntu-latest",))
+
+
+def hosted_only(runners: Sequence[Runner]) -> list[Runner]:
+    """For a fork. The runners with no chip keep their share of the cells, on GitHub's own machines."""
+    return [Runner(r.name, (), r.toolchains, r.shards, HOSTED.github) for r in runners if not r.hardware] or [HOSTED]
+
+
+def matrix_entry(job: Job) -> dict[str, Any]:
+    toolchains = {cell.toolchain.name: cell.toolchain for cell in job.cells}.values()
+    return {
+        "job": job.name,
+        "labels": job.runner.github,
+        "toolchains": hashlib.sha256(" ".join(sorted(map(recipe_hash, toolchains))).encode()).hexdigest()[:16],
+        "conda": any(toolchain.conda for toolchain in toolchains),
+    }
+
+
+def workflow_jobs(names: Sequence[str]) -> Look:
+    from pytest_gpuregress.trackers.client import Client, Refused
+
+    variables = ("GITHUB_API_URL", "GITHUB_REPOSITORY", "GITHUB_RUN_ID", "GITHUB_TOKEN")
+    if absent := [name for name in variables if not os.environ.get(name)]:
+        raise bad(f"{absent[0]} is not set", "gpuregress wait is a step of the workflow that init --github writes.")
+    api, repository, run_id, token = (os.environ[name] for name in variables)
+    client = Client(api, token)
+
+    def look() -> dict[str, State]:
+        try:
+            jobs = list(client.pages(f"repos/{repository}/actions/runs/{run_id}/jobs", "jobs"))
+        except Refused as error:
+            raise bad(f"cannot list this workflow's jobs: {error}", "Its token needs actions: read.") from None
+        statuses = {job["name"].removeprefix("run "): job["status"] for job in jobs if job["name"].startswith("run ")}
+        known = {"completed": State.ENDED, "in_progress": State.RUNNING}
+        return {name: known.get(statuses.get(name, ""), State.QUEUED) for name in names}
+
+    return look

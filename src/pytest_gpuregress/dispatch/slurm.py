@@ -1,0 +1,89 @@
+"""Jobs on a Slurm cluster whose nodes share this folder and this interpreter."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from shutil import which
+
+import submitit
+
+from pytest_gpuregress.dispatch.jobs import Job
+from pytest_gpuregress.dispatch.waiting import State
+from pytest_gpuregress.errors import bad
+from pytest_gpuregress.toolchains.install import Progress
+
+DEFAULT_OPTIONS = {"time": "240"}  # minutes; submitit's own default is five
+MAX_FAILED_LOOKS = 60
+
+
+def require_slurm() -> None:
+    if absent := [program for program in ("sbatch", "srun", "squeue", "scancel") if not which(program)]:
+        raise bad(f"{absent[0]} is not on PATH", "Run dispatch on a machine that can submit to Slurm.")
+
+
+class Queue:
+    """Asks squeue, since many clusters keep no accounts, and submitit then never learns that a job died."""
+
+    def __init__(self, logs: Path) -> None:
+        self._logs = logs
+        self._ids: dict[str, str] = {}
+        self._states: dict[str, State] = {}
+        self._failed_looks = 0
+
+    def submit(self, job: Job, arguments: Sequence[str], root: Path, progress: Progress) -> None:
+        options = {
+            "job-name": f"gpuregress-{job.name}",
+            "chdir": str(root),
+            **DEFAULT_OPTIONS,
+            **(job.runner.slurm or {}),
+        }
+        flags = {name: True if value.lower() == "true" else value for name, value in options.items()}
+        executor = submitit.SlurmExecutor(self._logs / job.name)
+        executor.update_parameters(wckey=None, additional_parameters={k.replace("-", "_"): v for k, v in flags.items()})
+        try:
+            command = [sys.executable, "-m", "pytest_gpuregress", *arguments]
+            self._ids[job.name] = executor.submit(_become, command).job_id
+            self._states[job.name] = State.QUEUED
+        except (submitit.core.utils.FailedJobError, submitit.core.utils.FailedSubmissionError) as error:
+            progress(f"Slurm refused {job.name}: {str(error).strip()}")
+
+    def look(self) -> Mapping[str, State]:
+        command = ["squeue", "--noheader", "--all", "--format=%i %T", f"--user={os.getuid()}"]
+        plain = {name: value for name, value in os.environ.items() if not name.startswith("SQUEUE_")}
+        listing = subprocess.run(command, capture_output=True, text=True, env=plain)
+        self._failed_looks = self._failed_looks + 1 if listing.returncode else 0
+        if self._failed_looks > MAX_FAILED_LOOKS:
+            raise bad(f"squeue keeps failing: {listing.stderr.strip()}")
+        if not listing.returncode:
+            listed = {line.split()[0]: line.split()[-1] for line in listing.stdout.splitlines() if line.strip()}
+            self._states = {name: _state(listed.get(number)) for name, number in self._ids.items()}
+        return self._states
+
+    def cancel_the_rest(self) -> None:
+        if numbers := [self._ids[name] for name, state in self._states.items() if state is not State.ENDED]:
+            subprocess.run(["scancel", *numbers])
+
+
+@contextlib.contextmanager
+def queue(logs: Path) -> Iterator[Queue]:
+    jobs = Queue(logs)
+    try:
+        yield jobs
+    finally:
+        jobs.cancel_the_rest()
+
+
+def _state(word: str | None) -> State:
+    if word is None:
+        return State.ENDED
+    return State.RUNNING if word in ("RUNNING", "CONFIGURING", "COMPLETING", "STAGE_OUT") else State.QUEUED
+
+
+def _become(command: list[str]) -> None:
+    """On the node. Under submitit's own handlers, the run would not hear of a scancel and could not tidy up."""
+    signal.signal(signal.SIGUSR2, signal.SIG_IGN)  # submitit's warning, 90 s before the limit
+    os.execv(command[0], command)

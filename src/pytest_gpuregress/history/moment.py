@@ -1,0 +1,48 @@
+"""As much of a result as looking back over many runs needs."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.history.run import Run
+from pytest_gpuregress.judge.metric import Finding, Metric
+from pytest_gpuregress.judge.verdict import Verdict
+
+
+class Moment(NamedTuple):
+    started: str
+    run: str
+    verdict: Verdict
+    signature: str | None = None  # or what is broken, or slower
+    case_hash: str | None = None
+    model: str | None = None
+    works: bool = False
+    is_flake: bool = False
+    versions: Mapping[str, str] = {}
+    counts: Mapping[str, Metric] = {}
+    measured: Mapping[str, Metric] = {}
+
+    @classmethod
+    def of(cls, run: Run, result: Result) -> "Moment":
+        said = {
+            Verdict.BROKEN: result.reason.partition("\n")[0],
+            Verdict.SLOWER: ", ".join(result.found(Finding.SLOWER)),
+        }
+        came_late = result.verdict is Verdict.KNOWN and result.attempts > 1 and "(flaky)" in (result.expected or "")
+        return cls(
+            run.started,
+            run.id,
+            result.verdict,
+            said.get(result.verdict, result.signature),
+            result.case_hash,
+            result.model,
+            result.works,
+            result.verdict is Verdict.FLAKY or came_late,
+            result.versions,
+            {name: metric for name, metric in result.metrics.items() if metric.is_count},
+            {name: metric for name, metric in result.metrics.items() if not metric.is_count},
+        )
+
+    @property
+    def metrics(self) -> dict[str, Metric]:
+        return {**self.counts, **self.measured}

@@ -1,0 +1,1 @@
+"""Posts status to GitHub and Gitea."""

@@ -1,0 +1,126 @@
+"""What has been said of a bug. It travels hidden in the status itself, so any machine can carry on from it."""
+
+import base64
+import json
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from packaging.version import Version
+
+from pytest_gpuregress.history.moment import Moment
+from pytest_gpuregress.judge.verdict import Verdict
+from pytest_gpuregress.spec.versions import release_of
+
+RELEASES_PER_CELL = 3  # for a toolchain that follows the latest release
+MAX_HIDDEN = 30_000
+WORKS, FAILS, SLOWER = "works", "fails", "slower"
+
+_HIDDEN = re.compile(r"^<!-- gpuregress ledger 1 ([\w=-]+) -->$", re.MULTILINE)
+_WORSE = {Verdict.REGRESSED.value, Verdict.CHANGED.value, Verdict.SLOWER.value}
+
+
+class Row(NamedTuple):
+    """A cell on one release of the first package that its case needs."""
+
+    cell: str
+    release: str
+    standing: str
+    verdict: str
+    signature: str
+    since: str
+    seen: str  # when its last run started, then that run's id
+
+    @classmethod
+    def of(cls, cell: str, package: str, moment: Moment) -> "Row":
+        standing = SLOWER if moment.verdict is Verdict.SLOWER else WORKS if moment.works else FAILS
+        release = str(release_of(moment.versions[package])) if package in moment.versions else ""
+        signature = "" if standing == WORKS else moment.signature or ""
+        return cls(
+            cell, release, standing, moment.verdict.value, signature, moment.started, f"{moment.started} {moment.run}"
+        )
+
+    @property
+    def place(self) -> tuple[str, str]:
+        """Its case with the variant, and its chip."""
+        return self.cell.partition("/")[0], self.cell.rpartition("/")[2]
+
+    @property
+    def age(self) -> Version:
+        return release_of(self.release)
+
+    @property
+    def is_worse(self) -> bool:
+        """Than its case expects."""
+        return self.verdict in _WORSE and self.standing != WORKS
+
+
+@dataclass(frozen=True)
+class Ledger:
+    rows: tuple[Row, ...] = ()
+    announcements: int = 0
+
+    @classmethod
+    def hidden_in(cls, body: str) -> "Ledger | None":
+        try:
+            announcements, rows = json.loads(zlib.decompress(base64.urlsafe_b64decode(_HIDDEN.findall(body)[0])))
+            return cls(tuple(Row(*map(str, row)) for row in rows), int(announcements))
+        except (IndexError, TypeError, ValueError, zlib.error):
+            return None
+
+    def hidden(self) -> str:
+        packed = base64.urlsafe_b64encode(zlib.compress(json.dumps([self.announcements, self.rows]).encode(), 9))
+        return f"<!-- gpuregress ledger 1 {packed.decode()} -->" if len(packed) <= MAX_HIDDEN else ""
+
+
+def folded(rows: Iterable[Row], observed: Iterable[Row]) -> tuple[Row, ...]:
+    """A result speaks only for its own release, and only if it is the later."""
+    cells: dict[str, dict[str, Row]] = defaultdict(dict)
+    for row in rows:
+        cells[row.cell][row.release] = row
+    for row in sorted(observed, key=lambda row: row.seen):
+        own = cells[row.cell]
+        if row.release not in own or row.seen > own[row.release].seen:
+            before = max(
+                (each for each in own.values() if each.age <= row.age), key=lambda each: each.age, default=None
+            )
+            own[row.release] = _after(before, row)
+    kept = (sorted(own.values(), key=lambda row: row.age)[-RELEASES_PER_CELL:] for _, own in sorted(cells.items()))
+    return tuple(row for own in kept for row in own)
+
+
+def newest(rows: Iterable[Row]) -> list[Row]:
+    """For each variant and chip, those on the newest release that was tried there."""
+    places = defaultdict(list)
+    for row in rows:
+        places[row.place].append(row)
+    return [row for alike in places.values() for row in alike if row.age == max(each.age for each in alike)]
+
+
+def news(before: Sequence[Row], after: Sequence[Row]) -> list[Row]:
+    was, now = ({row.cell: row for row in sorted(rows, key=lambda row: row.age)} for rows in (before, after))
+    was_newest = {(row.place, row.standing) for row in newest(before)}
+    known_places, now_newest = {row.place for row in before}, set(newest(after))
+
+    def is_news(row: Row) -> bool:
+        if row.verdict == Verdict.FLAKY.value:
+            return False
+        if old := was.get(row.cell):
+            return old.standing != row.standing or (
+                row.is_worse and not old.is_worse and old.signature != row.signature
+            )
+        turns_the_newest = (
+            row in now_newest and row.place in known_places and (row.place, row.standing) not in was_newest
+        )
+        return row.is_worse or row.verdict == Verdict.FIXED.value or turns_the_newest
+
+    return list(filter(is_news, now.values()))
+
+
+def _after(before: Row | None, row: Row) -> Row:
+    if before and row.verdict == Verdict.FLAKY.value:  # it settles nothing
+        return before._replace(release=row.release, verdict=row.verdict, seen=row.seen)
+    return row._replace(since=min(before.since, row.since)) if before and before.standing == row.standing else row

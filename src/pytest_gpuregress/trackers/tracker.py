@@ -1,0 +1,173 @@
+"""Issues and comments. Gitea and Forgejo copy GitHub's API, but for filters and labels."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote
+
+from pytest_gpuregress.spec.publishing import IssueLink, Repository
+from pytest_gpuregress.trackers.client import Client, Refused, Unavailable
+
+LABEL_COLOUR = "c5def5"
+
+
+@dataclass(frozen=True)
+class Issue:
+    link: IssueLink  # where it is now, which is elsewhere if it was transferred
+    body: str = ""
+    is_open: bool = True
+    is_pull_request: bool = False
+    was_dismissed: bool = False  # closed as not planned, or as a duplicate
+    labels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: int
+    body: str
+
+
+class Tracker:
+    """What it finds is only what we wrote, since anyone can copy a marker into a comment."""
+
+    workflow_author: str
+    _author_filter: str
+
+    def __init__(self, client: Client, authors: Sequence[str], *, has_token: bool) -> None:
+        self.client, self._named_authors, self._has_token = client, authors, has_token
+
+    def issue(self, link: IssueLink) -> Issue:
+        record = self.client.get(_path(link))
+        # A server behind a proxy may not know its own name, so only the path is taken from it.
+        told = IssueLink.parse(record["html_url"]) or link
+        return _issue(record, IssueLink(Repository(link.repository.server, told.repository.path), told.number))
+
+    def own_issues(self, repository: Repository) -> list[Issue]:
+        """The oldest first."""
+        records = {record["number"]: record for record in self._own_issue_records(repository)}
+        return [_issue(records[number], IssueLink(repository, number)) for number in sorted(records)]
+
+    def own_comments(self, link: IssueLink) -> list[Comment]:
+        return [Comment(record["id"], _body(record)) for record in self._own_comment_records(link)]
+
+    def open_issue(self, repository: Repository, title: str, body: str) -> Issue:
+        def find() -> Any:
+            return _with_first_line(self._own_issue_records(repository), body)
+
+        record = self.client.create(f"repos/{repository.path}/issues", {"title": title[:250], "body": body}, find)
+        return _issue(self._checked(record), IssueLink(repository, record["number"]))
+
+    def comment(self, link: IssueLink, body: str) -> None:
+        def find() -> Any:
+            return _with_first_line(self._own_comment_records(link), body)
+
+        self._checked(self.client.create(f"{_path(link)}/comments", {"body": body}, find))
+
+    def edit_comment(self, link: IssueLink, comment: Comment, body: str) -> None:
+        self.client.send("PATCH", f"repos/{link.repository.path}/issues/comments/{comment.id}", {"body": body})
+
+    def edit_issue(self, link: IssueLink, **fields: str) -> None:
+        self.client.send("PATCH", _path(link), fields)
+
+    def add_label(self, link: IssueLink, name: str) -> None:
+        if not (label := self._label(link.repository, name)):
+            wanted = {"name": name, "color": LABEL_COLOUR}
+            path = f"repos/{link.repository.path}/labels"
+            label = self.client.create(path, wanted, lambda: self._label(link.repository, name))
+        self.client.send("POST", f"{_path(link)}/labels", {"labels": [self._label_key(label)]})
+
+    def remove_label(self, link: IssueLink, name: str) -> None:
+        if label := self._label(link.repository, name):
+            with _unless_absent():
+                self.client.send("DELETE", f"{_path(link)}/labels/{quote(str(self._label_key(label)), safe='')}")
+
+    def _label_key(self, label: Any) -> object:
+        raise NotImplementedError
+
+    def _label(self, repository: Repository, name: str) -> Any:
+        labels = self.client.pages(f"repos/{repository.path}/labels")
+        return next((label for label in labels if label["name"].lower() == name.lower()), None)
+
+    @cached_property
+    def _authors(self) -> list[str]:
+        own = []
+        try:
+            own = [self.client.get("user")["login"].lower()] if self._has_token else []
+        except Refused as error:  # a workflow's token may not ask who it is
+            if isinstance(error, Unavailable) or error.status not in (403, 404):
+                raise
+        return list(dict.fromkeys([*own, *self._named_authors, self.workflow_author]))
+
+    def _checked(self, record: Any) -> Any:
+        """Stops at once where we could not find our own words again, and so would repeat them."""
+        if _author(record) not in self._authors:
+            raise Unavailable(f"this token posts as {_author(record)}: list that under publish: authors")
+        return record
+
+    def _own_comment_records(self, link: IssueLink) -> Iterator[Any]:
+        return (record for record in self.client.pages(f"{_path(link)}/comments") if _author(record) in self._authors)
+
+    def _own_issue_records(self, repository: Repository) -> Iterator[Any]:
+        self.client.get(f"repos/{repository.path}")  # so that a 404 below is about the author
+        for author in self._authors:
+            with _unless_absent():
+                records = self.client.pages(
+                    f"repos/{repository.path}/issues", None, state="all", **{self._author_filter: author}
+                )
+                yield from (
+                    record for record in records if _author(record) == author and not record.get("pull_request")
+                )
+
+
+class GitHub(Tracker):
+    workflow_author = "github-actions[bot]"
+    _author_filter = "creator"
+
+    def _label_key(self, label: Any) -> object:
+        return label["name"]
+
+
+class Gitea(Tracker):
+    workflow_author = "gitea-actions"
+    _author_filter = "created_by"
+
+    def _label_key(self, label: Any) -> object:
+        return label["id"]
+
+
+@contextlib.contextmanager
+def _unless_absent() -> Iterator[None]:
+    try:
+        yield
+    except Refused as error:
+        if error.status not in (404, 422):
+            raise
+
+
+def _path(link: IssueLink) -> str:
+    return f"repos/{link.repository.path}/issues/{link.number}"
+
+
+def _author(record: Any) -> str:
+    return str((record.get("user") or {}).get("login")).lower()
+
+
+def _body(record: Any) -> str:
+    return str(record.get("body") or "").replace("\r\n", "\n")
+
+
+def _with_first_line(records: Iterator[Any], body: str) -> Any:
+    return next((record for record in records if _body(record).partition("\n")[0] == body.partition("\n")[0]), None)
+
+
+def _issue(record: Any, link: IssueLink) -> Issue:
+    return Issue(
+        link,
+        _body(record),
+        record["state"] == "open",
+        bool(record.get("pull_request")),
+        record.get("state_reason") in ("not_planned", "duplicate"),
+        tuple(label["name"].lower() for label in record.get("labels") or ()),
+    )

@@ -1,0 +1,59 @@
+"""`gpuregress dispatch` on a real one-node Slurm, in a network of its own."""
+
+import os
+import re
+
+import pytest
+
+needs_slurm = pytest.mark.skipif(
+    os.geteuid() or not os.path.exists("/usr/sbin/slurmctld"), reason="needs root and Slurm"
+)
+
+MATRIX = """
+runners:
+  any: {slurm: {partition: cpu}, shards: 2}
+  a100: {hardware: a100, slurm: {partition: gpu, gres: "gpu:a100:1", cpus_per_task: 2}}
+  h100: {hardware: h100, slurm: {partition: offline}}
+  l4: {hardware: l4, slurm: {partition: mistyped}}
+  t4: {hardware: t4, slurm: {partition: cpu}}
+"""
+IN_SLURM = "import os\nprint(os.environ['SLURM_JOB_PARTITION'])"
+CANCELS = "import os, time\nos.system('scancel --signal=KILL $SLURM_JOB_ID')\ntime.sleep(60)"
+
+
+@pytest.fixture
+def dispatch(project, repository):
+    project.write("matrix.yaml", MATRIX)
+    project.attach("NVIDIA A100-SXM4-40GB", "Tesla T4")
+    script = 'gpuregress dispatch "$@"; status=$?; echo "left: $(squeue -h -t pending)."; exit $status'
+    return lambda *words: project.call(repository / "tests/servers/slurm.sh", "sh", "-c", script, "sh", *words)
+
+
+@needs_slurm
+def test_jobs_run_on_their_partitions_and_merge(project, dispatch):
+    project.cases(one=IN_SLURM, two=(IN_SLURM, {"hardware": ["cpu", "a100"]}))
+    run = dispatch()
+    assert (run.status, "3 ended; 3 of 3 cells" in run.output, "3 ok. No news." in run.output) == (0, True, True), (
+        run.output
+    )
+    logs = {cell: result["log"] for cell, result in run.results.items()}
+    assert logs == {"one/current/cpu": "cpu\n", "two/current/cpu": "cpu\n", "two/current/a100": "gpu\n"}
+    assert "3 ok. No news." in project.call("gpuregress", "report").output
+
+
+@needs_slurm
+def test_jobs_that_die_or_never_start_leave_missing_cells(project, dispatch):
+    project.cases(fine=("", {"hardware": ["cpu", "h100", "l4"]}), dies=(CANCELS, {"hardware": "t4"}))
+    run = dispatch("--patience", "3s")
+    assert run.status == 1, run.output
+    assert re.findall(r"missing +(\S+)", run.output) == ["dies/current/t4", "fine/current/h100", "fine/current/l4"]
+    for words in ("Slurm refused l4-1", "Gave up on h100-1", "left: ."):
+        assert words in run.output
+
+
+def test_with_no_slurm_nothing_runs_here_instead(project):
+    project.cases(one="")
+    project.write("matrix.yaml", MATRIX)
+    project.env["PATH"] = os.pathsep.join(project.env["PATH"].split(os.pathsep)[:2])
+    run = project.call("gpuregress", "dispatch")
+    assert (run.status, "sbatch is not on PATH" in run.output, run.results) == (4, True, {})

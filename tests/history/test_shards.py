@@ -1,0 +1,28 @@
+import random
+
+import pytest
+
+from pytest_gpuregress.history.shards import split
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_every_cell_is_in_one_shard_and_none_is_overloaded(seed):
+    chance = random.Random(seed)
+    seconds = {f"c{number}": chance.expovariate(1) ** 2 for number in range(chance.randrange(1, 200))}
+    count = chance.randrange(1, 9)
+    shards = split(list(seconds), count, seconds)
+    assert ([cell for shard in shards for cell in shard], len(shards)) == (list(seconds), count)
+    fair = sum(seconds.values()) / count + max(seconds.values()) + 1
+    assert max(sum(map(seconds.get, shard)) for shard in shards) <= fair
+
+
+def test_shards_split_by_recorded_duration_and_make_one_run(project):
+    project.cases(a="import time\ntime.sleep(1)", b="", c="", d="")
+    assert sorted(project.run("--shard", "1/2").verdicts) == ["a", "b"]
+    report = project.call("gpuregress", "report")
+    assert (report.status, "missing   d/current/cpu" in report.output) == (1, True)
+    assert sorted(project.call("pytest", "-n2", "--gpuregress-shard=2/2").verdicts) == ["c", "d"]
+    assert "4 ok. No news." in project.call("gpuregress", "report").output
+    project.run("--isolation", "fresh")
+    assert [sorted(project.run("--shard", f"{number}/2").verdicts) for number in (2, 1)] == [["b", "c", "d"], ["a"]]
+    assert [project.run("--shard", shard).status for shard in ("9/9", "0/2", "3/2", "half")] == [0, 4, 4, 4]
