@@ -58,7 +58,7 @@ def test_a_known_bug_is_still_a_reason_not_to_upgrade(releases):
 
     (releases.root / "killed.jsonl").write_text((releases.root / "2.jsonl").read_text().partition("\n")[0])
     run = releases.call("gpuregress", "compare", "2.jsonl", "killed.jsonl")
-    assert (run.status, "it has no result" in run.output) == (1, True)
+    assert (run.status, "no result: the run ended first" in run.output) == (1, True)
 
 
 def result(verdict="ok", outcome="pass", signature=None, samples=(), baseline=(), **facts):

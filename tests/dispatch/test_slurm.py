@@ -18,7 +18,7 @@ runners:
   t4: {hardware: t4, slurm: {partition: cpu}}
 """
 IN_SLURM = "import os\nprint(os.environ['SLURM_JOB_PARTITION'])"
-CANCELS = "import os, time\nos.system('scancel --signal=KILL $SLURM_JOB_ID')\ntime.sleep(60)"
+DIES = "import psutil\nnext(p for p in psutil.Process().parents() if '--fail-on=none' in p.cmdline()).kill()"
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def test_jobs_run_on_their_partitions_and_merge(project, dispatch):
 
 @needs_slurm
 def test_jobs_that_die_or_never_start_leave_missing_cells(project, dispatch):
-    project.cases(fine=("", {"hardware": ["cpu", "h100", "l4"]}), dies=(CANCELS, {"hardware": "t4"}))
+    project.cases(fine=("", {"hardware": ["cpu", "h100", "l4"]}), dies=(DIES, {"hardware": "t4"}))
     run = dispatch("--patience", "3s")
     assert run.status == 1, run.output
     assert re.findall(r"missing +(\S+)", run.output) == ["dies/current/t4", "fine/current/h100", "fine/current/l4"]

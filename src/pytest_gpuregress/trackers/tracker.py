@@ -107,7 +107,8 @@ class Tracker:
         return record
 
     def _own_comment_records(self, link: IssueLink) -> Iterator[Any]:
-        return (record for record in self.client.pages(f"{_path(link)}/comments") if _author(record) in self._authors)
+        authors = self._authors
+        return (record for record in self.client.pages(f"{_path(link)}/comments") if _author(record) in authors)
 
     def _own_issue_records(self, repository: Repository) -> Iterator[Any]:
         self.client.get(f"repos/{repository.path}")  # so that a 404 below is about the author

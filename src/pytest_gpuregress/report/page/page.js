@@ -67,7 +67,10 @@ function grid(group) {
   const byName = new Intl.Collator("en", { numeric: true }).compare;
   rows.sort(([a], [b]) => urgency.get(a.name) - urgency.get(b.name) || byName(a.name, b.name));
 
-  const headings = ["case", "hardware", ...toolchains].map((text) => html("th", { scope: "col" }, text));
+  const family = /^.+?-(?=\d|latest|nightly)/.exec(toolchains[0])?.[0];
+  const isBrief = family && toolchains.length > 4 && toolchains.every((name) => name.startsWith(family));
+  const names = toolchains.map((name) => (isBrief ? name.slice(family.length) : name));
+  const headings = [isBrief ? family.slice(0, -1) : "case", "hardware", ...names].map((text) => html("th", { scope: "col" }, text));
   const body = html("tbody", {});
   const more = html("button", { type: "button" }, "More rows");
   const addRows = () => {
