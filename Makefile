@@ -7,7 +7,7 @@ run: .venv/installed
 	$(BIN)/gpuregress run --controls
 
 test: .venv/installed
-	$(BIN)/pytest tests
+	$(BIN)/pytest tests -n 2
 
 lint: .venv/installed
 	$(BIN)/ruff check
