@@ -25,11 +25,12 @@ from pytest_gpuregress.cli.shared import (
     named_runs,
     progress,
     say,
+    seconds_of,
 )
 from pytest_gpuregress.dispatch import github
 from pytest_gpuregress.dispatch.jobs import plan_jobs, write_plans
 from pytest_gpuregress.dispatch.waiting import wait_for
-from pytest_gpuregress.errors import BadInput, Place, bad, short_path
+from pytest_gpuregress.errors import bad, short_path
 from pytest_gpuregress.history import branch
 from pytest_gpuregress.history.gate import Gate
 from pytest_gpuregress.history.lookup import find_runs
@@ -37,8 +38,6 @@ from pytest_gpuregress.history.run import Run, merged
 from pytest_gpuregress.history.runfile import make_state_folder, runs_below
 from pytest_gpuregress.plan import Selection
 from pytest_gpuregress.report.news import in_order
-from pytest_gpuregress.spec import values
-from pytest_gpuregress.spec.document import Node
 from pytest_gpuregress.spec.layout import runs_folder, state_folder
 from pytest_gpuregress.spec.project import load_project
 from pytest_gpuregress.spec.runners import read_runners
@@ -76,7 +75,7 @@ def wait(
 ) -> None:
     """In a GitHub workflow, wait for the planned jobs, but not for a runner that is offline."""
     look = github.workflow_jobs([run.job for run in runs_below(folder, progress)])
-    _tell_of(wait_for(look, _seconds(patience), GITHUB_PAUSE, progress))
+    _tell_of(wait_for(look, seconds_of("--patience", patience), GITHUB_PAUSE, progress))
 
 
 def dispatch(
@@ -95,7 +94,7 @@ def dispatch(
     from pytest_gpuregress.dispatch import slurm
 
     project = load_project(sources := find_sources(corpus, matrix))
-    root, seconds = sources.root, _seconds(patience)
+    root, seconds = sources.root, seconds_of("--patience", patience)
     gate = Gate.of(failing_verdicts(fail_on, sources), against, root, progress)
     if not (runners := [runner for runner in read_runners(project.matrix) if runner.slurm is not None]):
         raise bad("no runner is on Slurm", "Add one to matrix.yaml, like runners: {any: {slurm: {partition: cpu}}}.")
@@ -131,13 +130,6 @@ def push(runs: Runs = None) -> None:
     """Add runs to the history branch."""
     root = find_sources(None, None).root
     say(f"Added {counted(branch.push(root, named_runs(runs, root)), 'run file')} to the branch {branch.BRANCH}.")
-
-
-def _seconds(patience: str) -> float:
-    try:
-        return values.duration(Node(patience, Place(Path())))
-    except BadInput as error:
-        raise bad(f"--patience: {error.mistakes[0].cause}", error.mistakes[0].advice) from None
 
 
 def _tell_of(abandoned: list[str]) -> None:

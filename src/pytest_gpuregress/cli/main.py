@@ -10,12 +10,17 @@ import pytest
 import typer
 
 from pytest_gpuregress.cli import baseline, corpus, jobs, machine
+from pytest_gpuregress.cli.accept import accept
+from pytest_gpuregress.cli.add import add
+from pytest_gpuregress.cli.bisect import bisect
 from pytest_gpuregress.cli.compare import compare
 from pytest_gpuregress.cli.history import history
 from pytest_gpuregress.cli.init import init
 from pytest_gpuregress.cli.publish import publish
+from pytest_gpuregress.cli.reduce import reduce
 from pytest_gpuregress.cli.report import report
 from pytest_gpuregress.cli.run import run
+from pytest_gpuregress.cli.workarounds import workarounds
 from pytest_gpuregress.errors import BadInput
 
 TYPER_INTERRUPTED = 130
@@ -33,6 +38,11 @@ app.command()(report)
 app.command()(corpus.check)
 app.command("list")(corpus.list_cases)
 app.command()(corpus.show)
+app.command()(add)
+app.command()(accept)
+app.command()(bisect)
+app.command()(reduce)
+app.command()(workarounds)
 app.command()(history)
 app.command()(compare)
 baseline_app = typer.Typer(no_args_is_help=True, help="Performance baselines.")

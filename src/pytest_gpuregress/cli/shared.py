@@ -8,10 +8,13 @@ from typing import Annotated
 import typer
 from rich.console import RenderableType
 
+from pytest_gpuregress.errors import BadInput, Place, bad
 from pytest_gpuregress.history.lookup import LAST, find_runs
 from pytest_gpuregress.history.run import Run
 from pytest_gpuregress.plugin.options import HELP
 from pytest_gpuregress.report.terminal import render
+from pytest_gpuregress.spec import values
+from pytest_gpuregress.spec.document import Node
 from pytest_gpuregress.spec.layout import find_root
 from pytest_gpuregress.spec.project import Sources
 
@@ -45,6 +48,13 @@ def named_runs(names: list[str] | None, root: Path) -> list[Run]:
 
 def find_sources(corpus: Path | None, matrix: Path | None) -> Sources:
     return Sources.find(find_root(Path.cwd()), corpus, matrix)
+
+
+def seconds_of(option: str, text: str) -> float:
+    try:
+        return values.duration(Node(text, Place(Path())))
+    except BadInput as error:
+        raise bad(f"{option}: {error.mistakes[0].cause}", error.mistakes[0].advice) from None
 
 
 def progress(line: str) -> None:

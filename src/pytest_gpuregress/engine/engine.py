@@ -3,8 +3,9 @@
 import tempfile
 import threading
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,13 +18,15 @@ from pytest_gpuregress.execute.attempt import Attempt, Executor
 from pytest_gpuregress.execute.imports import scan_imports
 from pytest_gpuregress.execute.observation import Observation
 from pytest_gpuregress.execute.output import printable
+from pytest_gpuregress.execute.scratch import remove_scratch
 from pytest_gpuregress.hardware.attached import cpu_model
 from pytest_gpuregress.history.baselines import Baselines
 from pytest_gpuregress.history.result import Result
-from pytest_gpuregress.judge.expectation import Expectation
+from pytest_gpuregress.judge.expectation import Expectation, Reading
 from pytest_gpuregress.judge.performance import Performance
 from pytest_gpuregress.judge.verdict import Checks, Verdict
 from pytest_gpuregress.plan import Cell
+from pytest_gpuregress.spec.case import Program
 from pytest_gpuregress.spec.layout import state_folder
 from pytest_gpuregress.spec.project import Project
 from pytest_gpuregress.spec.toolchain import Toolchain
@@ -45,9 +48,10 @@ class Engine:
 
     def prepare(self, cells: Iterable[Cell], progress: Progress = lambda line: None) -> None:
         """Build the toolchains of the cells that can run here. Call it before `submit`."""
+        cells = list(cells)
         for cell in cells:
             if cell.toolchain.name not in self._environments and not self._obstacle(cell):
-                self._environments[cell.toolchain.name] = self._environment(cell.toolchain, progress)
+                self._environments[cell.toolchain.name] = self._environment(cell.toolchain, cells, progress)
 
     def submit(self, cell: Cell, on_result: Callable[[Result], None] = lambda result: None) -> Future[Result]:
         def resolve() -> Result:
@@ -57,13 +61,20 @@ class Engine:
 
         return self._threads.submit(resolve)
 
+    def glance(self, cell: Cell, program: Program) -> Reading:
+        """One attempt, in the caller's thread, with nothing to confirm it. The cell must have been found to run."""
+        environment = self._environments[cell.toolchain.name]
+        assert isinstance(environment, Environment)
+        seen = self._observe(Attempt(cell, program, environment, timed=is_timed(cell)))
+        return Expectation.of(cell, environment.versions).read(seen)
+
     def stop(self) -> None:
         self._cancel.set()
         self._threads.shutdown(cancel_futures=True)
         self._executor.stop()
 
-    def _environment(self, toolchain: Toolchain, progress: Progress) -> Environment | Unusable:
-        cases = (case for case in self._project.cases if toolchain.takes(case.needs))
+    def _environment(self, toolchain: Toolchain, cells: Iterable[Cell], progress: Progress) -> Environment | Unusable:
+        cases = (case for case in (*self._project.cases, *(cell.case for cell in cells)) if toolchain.takes(case.needs))
         try:
             return prepare(toolchain, {name for case in cases for name in case.version_names}, progress, self._cancel)
         except Unusable as error:
@@ -143,3 +154,14 @@ class Engine:
         parent = state_folder(self._settings.sources.root) / "kept"
         parent.mkdir(parents=True, exist_ok=True)
         return Path(tempfile.mkdtemp(prefix=f"{cell.id.replace('/', '_')[:200]}_", dir=parent))
+
+
+@contextmanager
+def started(project: Project, settings: Settings) -> Iterator[Engine]:
+    """An engine outside pytest. It records metrics, and holds them to no baseline."""
+    with ExitStack() as cleanup:
+        folder = Path(tempfile.mkdtemp(prefix="gpuregress-"))
+        cleanup.callback(remove_scratch, folder)
+        engine = Engine(project, settings, folder, baselines=None)
+        cleanup.callback(engine.stop)
+        yield engine

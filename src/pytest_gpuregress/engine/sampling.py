@@ -3,15 +3,11 @@
 Taking turns puts a drift of the machine into every cell's samples alike.
 """
 
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from pytest_gpuregress.engine.engine import Engine
+from pytest_gpuregress.engine.engine import Engine, started
 from pytest_gpuregress.engine.settings import Settings
-from pytest_gpuregress.execute.scratch import remove_scratch
 from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.history.run import Run
 from pytest_gpuregress.history.runfile import RunWriter
@@ -30,11 +26,11 @@ def sample_cells(project: Project, settings: Settings, cells: Sequence[Cell], pr
     """Kept as a run, like any other."""
     writer = RunWriter.kept(project.sources.root, Run.begin(project.sources.root, [cell.id for cell in cells]))
     results: dict[str, Result] = {}
-    with _engine(project, settings) as engine:
+    with started(project, settings) as engine:
         engine.prepare(cells, progress)
         progress(f"Running {len(cells)} {'cell' if len(cells) == 1 else 'cells'}.")
         try:
-            for result in _rounds(engine, cells, results, progress):
+            for result in sampled(engine, cells, progress):
                 results[result.cell] = result
                 if not _wants_more(result):
                     writer.add(result)
@@ -45,15 +41,17 @@ def sample_cells(project: Project, settings: Settings, cells: Sequence[Cell], pr
     return list(results.values())
 
 
-def _rounds(
-    engine: Engine, cells: Sequence[Cell], so_far: Mapping[str, Result], progress: Progress
-) -> Iterator[Result]:
-    yield from (future.result() for future in [engine.submit(cell) for cell in cells])
+def sampled(engine: Engine, cells: Sequence[Cell], progress: Progress) -> Iterator[Result]:
+    """A cell's result comes again each time that it has gained a sample."""
+    so_far: dict[str, Result] = {}
+    for future in list(map(engine.submit, cells)):
+        yield so_far.setdefault(future.result().cell, future.result())
     for number in range(2, FULL_SET + MAX_RETAKES + 1):
         if wanting := [cell for cell in cells if _wants_more(so_far[cell.id])]:
             progress(f"Round {number}: {len(wanting)} more {'sample' if len(wanting) == 1 else 'samples'}.")
         for cell in wanting if number % 2 else reversed(wanting):  # neither of two is always the first
-            yield _joined(so_far[cell.id], engine.submit(cell).result())
+            so_far[cell.id] = _joined(so_far[cell.id], engine.submit(cell).result())
+            yield so_far[cell.id]
 
 
 def is_full(metric: Metric) -> bool:
@@ -79,13 +77,3 @@ def _joined(earlier: Result, later: Result) -> Result:
     shown = earlier if later.verdict is Verdict.OK else later
     seconds = round(earlier.seconds + later.seconds, 4)
     return replace(shown, metrics=metrics, attempts=earlier.attempts + later.attempts, seconds=seconds)
-
-
-@contextmanager
-def _engine(project: Project, settings: Settings) -> Iterator[Engine]:
-    with ExitStack() as cleanup:
-        folder = Path(tempfile.mkdtemp(prefix="gpuregress-"))
-        cleanup.callback(remove_scratch, folder)
-        engine = Engine(project, settings, folder, baselines=None)
-        cleanup.callback(engine.stop)
-        yield engine

@@ -14,10 +14,18 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "known_bug(case, hardware=None): expected to fail where that bug applies")
     if not config.getoption("help") and (corpus := _corpus_to_collect(config)):
         from pytest_gpuregress.plugin.setup import activate
 
         activate(config, corpus)
+
+
+def pytest_collection_finish(session: pytest.Session) -> None:
+    if any(item.get_closest_marker("known_bug") for item in session.items):
+        from pytest_gpuregress.plugin.known_bug import KnownBugs
+
+        session.config.pluginmanager.register(KnownBugs(session.config))
 
 
 def _corpus_to_collect(config: pytest.Config) -> Path | None:

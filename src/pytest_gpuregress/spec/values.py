@@ -40,7 +40,8 @@ def checked(pattern: str, noun: str, advice: str) -> Parser[str]:
     return parse
 
 
-name = checked(r"\w[\w.+-]*", "a usable name", "Use letters, digits, and . _ + - after the first.")
+NAME = r"\w[\w.+-]*"
+name = checked(NAME, "a usable name", "Use letters, digits, and . _ + - after the first.")
 
 
 def one_of(noun: str, choices: Mapping[str, T]) -> Parser[T]:

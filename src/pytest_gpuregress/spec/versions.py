@@ -69,6 +69,16 @@ class Range:
         except InvalidVersion:
             return False
 
+    def overlaps(self, other: "Range") -> bool:
+        """Whether some version is in both. If one is, so is one at or just past a bound, or at either extreme."""
+        edges = [bound.release for _, bound in (*self.bounds, *other.bounds)]
+        releases = [(0,), (10**9,), *edges, *((*each[:-1], each[-1] + 1) for each in edges)]
+        versions = [
+            *(str(bound) for _, bound in (*self.bounds, *other.bounds)),
+            *(".".join(map(str, each)) for each in releases),
+        ]
+        return any(self.covers(version) and other.covers(version) for version in versions)
+
 
 def _holds(version: Version, sign: str, bound: Version) -> bool:
     compare = _OPERATORS[sign]

@@ -1,0 +1,49 @@
+"""`gpuregress workarounds`."""
+
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pytest_gpuregress.cli.shared import Corpus, MatrixFile, find_sources, say
+from pytest_gpuregress.errors import bad
+from pytest_gpuregress.report.table import Table
+from pytest_gpuregress.spec.layout import baselines_folder
+from pytest_gpuregress.spec.project import load_project
+from pytest_gpuregress.triage.workarounds import CAN_GO, NEEDED, UNKNOWN, mentions, source_files, standing, supported
+
+
+def workarounds(
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...", help="By default, the root.")] = None,
+    oldest: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VERSION", help="In place of the project's own lower bound.")
+    ] = None,
+    corpus: Corpus = None,
+    matrix: MatrixFile = None,
+) -> None:
+    """List the places in your source that name a bug, and say which work-arounds can go."""
+    project = load_project(sources := find_sources(corpus, matrix))
+    if absent := next((path for path in paths or () if not path.exists()), None):
+        raise bad(f'no file or folder "{absent}"')
+    floors, order = supported(sources.root, oldest or ()), [CAN_GO, UNKNOWN, NEEDED]
+    folders = [Path(os.path.abspath(path)) for path in paths or [sources.root]]
+    rows = []
+    for place, cases in mentions(
+        source_files(folders, [sources.corpus, baselines_folder(sources.root)]), project.cases
+    ):
+        case = max(cases, key=lambda case: order.index(standing(case, floors)[0]))
+        word, why = standing(case, floors)
+        rows.append((word, str(place), case.id, why))
+    table = Table()
+    for row in sorted(rows, key=lambda row: order.index(row[0])):
+        table.add(*row)
+    counts = Counter(row[0] for row in rows)
+    say(
+        *(
+            [table, ", ".join(f"{counts[word]} {word}" for word in order if counts[word]) + "."]
+            if rows
+            else ["No file names a case or its report."]
+        )
+    )

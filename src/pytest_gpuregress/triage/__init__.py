@@ -1,0 +1,1 @@
+"""Adding, accepting, bisecting and reducing cases, and finding work-arounds."""

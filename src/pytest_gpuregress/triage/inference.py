@@ -1,0 +1,117 @@
+"""The fewest rules that explain what was seen."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from typing import Any, NamedTuple
+
+from packaging.version import Version
+
+from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.judge.verdict import Verdict
+from pytest_gpuregress.spec.versions import Versions, release_of
+from pytest_gpuregress.triage.editing import Quoted
+
+
+class Failure(NamedTuple):
+    outcome: str
+    signature: str
+    flaky: bool = False
+
+    @classmethod
+    def of(cls, result: Result) -> "Failure":
+        came_and_went = result.verdict is Verdict.FLAKY or (result.attempts > 2 and result.outcome != "slow")
+        return cls(result.outcome or "", result.signature or "", came_and_went)
+
+    @property
+    def rule(self) -> dict[str, Any]:
+        # A signature has no paths or addresses, and `match` sees it.
+        said = {} if self.outcome in ("timeout", "oom", "pass") else {"match": self.signature}
+        return {"outcome": self.outcome, **said, **({"flaky": True} if self.flaky else {})}
+
+
+@dataclass(frozen=True)
+class Sighting:
+    versions: Versions
+    chip: str
+    failure: Failure | None  # None: no new rule may apply here
+
+
+def infer_rules(package: str, sightings: Sequence[Sighting]) -> list[dict[str, Any]]:
+    """In order: the first that applies wins, so a rule for a common failure may reach across those for rare ones."""
+    releases = sorted({release(each.versions, package) for each in sightings})
+    chips = list(dict.fromkeys(each.chip for each in sightings))
+    alike = defaultdict(list)
+    for each in sightings:
+        alike[releases.index(release(each.versions, package)), each.chip].append(each)
+    rules, grid = [], {}
+    for place, seen in alike.items():
+        is_agreed = len({each.failure for each in seen}) == 1
+        grid[place] = seen[0].failure if is_agreed else None
+        rules += [] if is_agreed else _told_apart(package, seen)
+    covered: set[tuple[int, str]] = set()
+    for failure, _ in reversed(Counter(filter(None, grid.values())).most_common()):
+        while left := {place for place, each in grid.items() if each == failure} - covered:
+            barred = {place for place, each in grid.items() if each != failure} - covered
+            first, last, taken = max(_boxes(left, barred), key=lambda box: (len(box[2]), box[0] - box[1]))
+            covered |= taken
+            span = {package: Quoted(text)} if (text := range_over(releases, first, last)) else {}
+            named = [chip for chip in chips if chip in {chip for _, chip in taken}]
+            rules.append(_rule(span | ({} if named == chips else {"hardware": named}), failure))
+    return rules
+
+
+def release(versions: Versions, package: str) -> Version:
+    return Version(release_of(versions.get(package, "")).base_version)
+
+
+def range_over(releases: Sequence[Version], first: int, last: int) -> str:
+    """Open at an end where nothing beyond was seen."""
+    lower = f">={shortest(releases[first], releases)}" if first else ""
+    upper = f"<{shortest(releases[last + 1], releases)}" if last + 1 < len(releases) else ""
+    if (
+        lower
+        and upper
+        and first == last
+        and sum(each.release[:2] == releases[first].release[:2] for each in releases) == 1
+    ):
+        return lower.removeprefix(">=") if len(releases[first].release) > 1 else f"{lower},{upper}"
+    return ",".join(filter(None, (lower, upper)))
+
+
+def shortest(version: Version, releases: Sequence[Version]) -> str:
+    """3.2 for 3.2.0, unless another 3.2 must be told from it."""
+    shares_its_line = any(each != version and each.release[:2] == version.release[:2] for each in releases)
+    return ".".join(
+        map(str, (*version.release, 0)[: max(3, len(version.release))] if shares_its_line else version.release[:2])
+    )
+
+
+def _boxes(left: set[tuple[int, str]], barred: set[tuple[int, str]]) -> Iterator[tuple[int, int, set[tuple[int, str]]]]:
+    for first, last in combinations_with_replacement(sorted({at for at, _ in left}), 2):
+        shut = {chip for at, chip in barred if first <= at <= last}
+        yield first, last, {(at, chip) for at, chip in left if first <= at <= last and chip not in shut}
+
+
+def _told_apart(package: str, seen: Sequence[Sighting]) -> list[dict[str, Any]]:
+    """Toolchains with one release of the package, which differ in another."""
+    names = {name for each in seen for name in each.versions}
+    differing = [
+        name for name in sorted(names) if name == package or len({each.versions.get(name) for each in seen}) > 1
+    ]
+    return [
+        _rule(
+            {
+                **{name: Quoted(each.versions[name]) for name in differing if each.versions.get(name)},
+                "hardware": [each.chip],
+            },
+            each.failure,
+        )
+        for each in seen
+        if each.failure
+    ]
+
+
+def _rule(when: Mapping[str, object], failure: Failure) -> dict[str, Any]:
+    return ({"when": when} if when else {}) | failure.rule

@@ -1,0 +1,81 @@
+"""A script as it comes from a report: what it needs, and where it might fail."""
+
+import ast
+import re
+import sys
+import textwrap
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pytest_gpuregress.errors import Place, bad
+from pytest_gpuregress.spec.case import Stage
+
+FRAMEWORKS = ("triton", "cupy", "jax", "loopy", "torch")  # the first that a script uses picks its toolchains
+_DISTRIBUTIONS = {
+    "cupyx": "cupy",
+    "cupy_backends": "cupy",
+    "absl": "absl-py",
+    "yaml": "pyyaml",
+    "sklearn": "scikit-learn",
+}
+_FENCED = re.compile(r"^( *)(`{3,}|~{3,})[^\n`]*\n(.*?)^ *\2", re.MULTILINE | re.DOTALL)
+
+Aim = tuple[Stage, Sequence[str]]
+
+
+def script_in(markdown: str, place: Place | None = None) -> str:
+    """The longest block that is Python and imports something."""
+    blocks = (
+        textwrap.dedent(found[3]) for found in _FENCED.finditer(markdown.replace("\r\n", "\n").replace("\xa0", " "))
+    )
+    scripts = [block for block in blocks if _is_script(block)]
+    if not scripts:
+        raise bad("no code block here is a whole Python script", "Save the script as a .py file.", place)
+    return max(scripts, key=len)
+
+
+def needs_of(script: Path) -> list[str]:
+    if script.suffix != ".py":
+        return ["julia"] * (script.suffix == ".jl")
+    try:
+        tree = ast.parse(script.read_bytes())
+    except (SyntaxError, ValueError) as error:
+        raise bad(
+            f"this is not Python: {getattr(error, 'msg', error)}", place=Place(script, getattr(error, "lineno", 1) or 1)
+        ) from None
+    own = {*sys.stdlib_module_names, "pytest_gpuregress", *(file.stem for file in script.parent.glob("*.py"))} - {
+        *FRAMEWORKS
+    }
+    modules = [name for name in _imports(tree.body) if name not in own]
+    modules += [name for name in _imports(list(ast.walk(tree))) if name in FRAMEWORKS]
+    names = dict.fromkeys(_DISTRIBUTIONS.get(name, name) for name in modules)
+    return sorted(names, key=lambda name: FRAMEWORKS.index(name) if name in FRAMEWORKS else len(FRAMEWORKS))
+
+
+def aims_of(needs: Sequence[str], source: str) -> list[Aim]:
+    """The likeliest first."""
+    if needs and needs[0] in ("triton", "cupy"):
+        return [(Stage.COMPILE, ["a100", "h100"]), (Stage.COMPILE, ["t4", "l4", "b200"])]
+    if not needs or needs[0] != "jax":
+        return [(Stage.RUN, ["h100" if re.search(r"\bcuda\b", source) and "torch" in needs else "cpu"])]
+    tpu: list[Aim] = [(Stage.COMPILE, ["tpu-v6e"]), (Stage.LOWER, ["tpu-v6e"])]
+    gpu: list[Aim] = [(Stage.LOWER, ["h100"])]
+    says_tpu, says_gpu = (re.search(words, source, re.IGNORECASE) for words in ("tpu\\b|tpu_", "gpu|triton|cuda"))
+    if "pallas" not in source and not says_tpu and not says_gpu:
+        return [(Stage.RUN, ["cpu"]), *tpu, *gpu]
+    return gpu if says_gpu and not says_tpu else tpu if says_tpu else tpu + gpu
+
+
+def _is_script(block: str) -> bool:
+    try:
+        return any(_imports(ast.parse(block).body))
+    except (SyntaxError, ValueError):
+        return False
+
+
+def _imports(statements: Sequence[ast.AST]) -> Iterator[str]:
+    for node in statements:
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module.partition(".")[0]

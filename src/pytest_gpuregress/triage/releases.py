@@ -1,0 +1,70 @@
+"""The releases of a package, each as a toolchain."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from pytest_gpuregress.errors import bad
+from pytest_gpuregress.spec.case import Case
+from pytest_gpuregress.spec.toolchain import Toolchain
+from pytest_gpuregress.spec.versions import common_name, release_of
+
+
+def pinned(case: Case, toolchains: Sequence[Toolchain]) -> dict[Version, Toolchain]:
+    """The oldest first. Of several with one release, the first."""
+    if not case.needs:
+        raise bad(f"{case.id} has no needs, so it has no releases", "Give it needs, or use --git.", case.place)
+    pins = ((each.declared.get(case.needs[0].name), each) for each in reversed(toolchains) if each.takes(case.needs))
+    releases = {release_of(pin[0]): each for pin, each in pins if pin}
+    if not releases:
+        raise bad(f"no chosen toolchain pins a release of {case.needs[0]}", "Add some to matrix.yaml.")
+    return dict(sorted(releases.items()))
+
+
+def published(case: Case, releases: dict[Version, Toolchain]) -> dict[Version, Toolchain]:
+    """Adds every final release in the case's range, set up as the nearest older one of the matrix is."""
+    need, oldest = case.needs[0], next(iter(releases.values()))
+    if not (requirement := next((each for each in oldest.pip if common_name(each.name) == need.name), None)):
+        raise bad(f"{need.name} is not from pip, so its releases cannot be listed", "Add them to matrix.yaml.")
+    more = {}
+    for version in _listed(requirement.name, oldest.index):
+        if need.range.covers(str(version)) and version not in releases:
+            model = next((each for pin, each in reversed(releases.items()) if pin <= version), oldest)
+            pip = tuple(_repinned(each, version) if common_name(each.name) == need.name else each for each in model.pip)
+            more[version] = replace(model, name=f"{need.name}-{version}", pip=pip)
+    return dict(sorted((releases | more).items()))
+
+
+def _repinned(requirement: Requirement, version: Version) -> Requirement:
+    return Requirement(f"{requirement.name}[{','.join(sorted(requirement.extras))}]=={version}")
+
+
+def _listed(distribution: str, indexes: Sequence[str]) -> set[Version]:
+    import httpx
+
+    usual = (os.environ.get(name) for name in ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"))
+    for index in (*indexes, next(filter(None, usual), "https://pypi.org/simple")):
+        address = f"{index.rstrip('/')}/{canonicalize_name(distribution)}/"
+        try:
+            if address.startswith("file:"):
+                page = Path(unquote(urlsplit(address).path), "index.html").read_text()
+            else:
+                page = (
+                    httpx.get(address, headers={"Accept": "text/html"}, follow_redirects=True, timeout=60)
+                    .raise_for_status()
+                    .text
+                )
+        except (OSError, httpx.HTTPError):
+            continue
+        files = re.findall(
+            r"<a (?![^>]*data-yanked)[^>]*>\s*[\w.-]+?-([0-9][0-9.]*(?:post\d+)?)(?:-[^<]*\.whl|\.tar\.gz)\s*<", page
+        )
+        return set(map(release_of, files))
+    raise bad(f"cannot list the releases of {distribution}", "Check the network, or set UV_DEFAULT_INDEX.")

@@ -1,0 +1,108 @@
+"""Tries a script that has no entry yet, to learn where and how it fails."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pytest_gpuregress.engine.engine import Engine
+from pytest_gpuregress.errors import Place, bad
+from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.judge.verdict import Verdict
+from pytest_gpuregress.plan import Selection, plan
+from pytest_gpuregress.spec.case import Case, Program, Stage
+from pytest_gpuregress.spec.project import Project
+from pytest_gpuregress.spec.requirements import Need
+from pytest_gpuregress.spec.toolchain import CURRENT
+from pytest_gpuregress.spec.versions import Range, common_name
+from pytest_gpuregress.toolchains.install import Progress
+from pytest_gpuregress.triage.pasted import Aim, aims_of, needs_of
+
+FAILING = (Verdict.REGRESSED, Verdict.FLAKY)  # against no expectation
+
+
+@dataclass(frozen=True)
+class Survey:
+    case: Case
+    results: Sequence[Result]
+
+    @property
+    def tried(self) -> list[Result]:
+        return [result for result in self.results if result.verdict not in (Verdict.SKIPPED, Verdict.BROKEN)]
+
+    @property
+    def failing(self) -> list[Result]:
+        return [result for result in self.results if result.verdict in FAILING]
+
+    @property
+    def wants_a_device(self) -> bool:
+        """It checks values that no kernel computed, or reaches what a virtual target leaves out."""
+        beyond = (
+            r
+            for r in self.results
+            if r.attempts and r.virtual and (r.verdict is Verdict.SKIPPED or "real device" in r.reason)
+        )
+        return not self.failing and (bool(self.case.kernels) or any(beyond))
+
+
+def survey(
+    engine: Engine,
+    project: Project,
+    script: Path,
+    asked: Selection,
+    stage: Stage | None,
+    timeout: float,
+    progress: Progress,
+) -> Survey:
+    """The first aim at which it fails; or else the first at which it could be tried."""
+    names = needs_of(script)
+    aims = aims_of(names, script.read_text(errors="replace"))
+    if asked.hardware or stage:
+        chips = sorted(project.matrix.catalogue.names(asked.hardware)) or aims[0][1]
+        likely = [each for each, its_chips in aims if set(its_chips) & set(chips)] or [aims[0][0]]
+        aims = [(each, chips) for each in ([stage] if stage else dict.fromkeys(likely))]
+    surveys: list[Survey] = []
+    for aim in aims:
+        if aim[0] is not Stage.LOWER or not any(
+            each.tried and each.case.hardware[0].name == aim[1][0] for each in surveys
+        ):
+            case = replace(_case(project, script, names, aim), timeout=timeout)
+            surveys.append(_with_kernels(engine, project, case, asked.toolchains, progress))
+            if surveys[-1].failing:
+                return surveys[-1]
+    return next((each for each in surveys if each.tried or each.wants_a_device), surveys[0])
+
+
+def untried(found: Survey) -> Exception:
+    reasons = dict.fromkeys(f"{result.toolchain}: {result.reason.partition(chr(10))[0]}" for result in found.results)
+    return bad("the script could not be tried in any toolchain", "\n  ".join(reasons))
+
+
+def _case(project: Project, script: Path, names: Sequence[str], aim: Aim) -> Case:
+    stage, chips = aim[0], tuple(project.matrix.catalogue.chips[name] for name in aim[1])
+    names = [*names, *["libtpu"] * (stage is Stage.COMPILE and chips[0].is_tpu)]
+    needs = tuple(Need(common_name(name), Range.parse("")) for name in names)
+    return Case("new", Place(script), Program(script), chips, needs=needs, stage=stage)
+
+
+def _with_kernels(
+    engine: Engine, project: Project, case: Case, toolchains: Sequence[str], progress: Progress
+) -> Survey:
+    first = _try(engine, project, case, toolchains, progress)
+    stopped = [{kernel["name"] for kernel in r.kernels} for r in first.results if r.virtual and r.outcome == "wrong"]
+    if not stopped or not (kernels := set.intersection(*stopped)):
+        return first
+    return _try(engine, project, replace(case, kernels=tuple(sorted(kernels))), toolchains, progress)
+
+
+def _try(engine: Engine, project: Project, case: Case, toolchains: Sequence[str], progress: Progress) -> Survey:
+    results: list[Result] = []
+    whole_matrix = list(project.matrix.toolchains) if case.needs else []
+    for names in [toolchains] if toolchains else [whole_matrix, [CURRENT.name]]:
+        cells = plan(replace(project, cases=(case,)), Selection(toolchains=names))
+        if cells and not any(result.attempts for result in results):
+            progress(
+                f"Trying {case.stage.value} for {', '.join(chip.name for chip in case.hardware)}: {len(cells)} cells."
+            )
+            engine.prepare(cells, progress)
+            results += [future.result() for future in list(map(engine.submit, cells))]
+    return Survey(case, results)

@@ -1,0 +1,111 @@
+"""Finds where a project's source names a bug, and whether a version that it supports still has that bug."""
+
+import os
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from pytest_gpuregress.errors import Place, bad
+from pytest_gpuregress.git import ask_git
+from pytest_gpuregress.spec.case import Case
+from pytest_gpuregress.spec.publishing import upstream_issues
+from pytest_gpuregress.spec.versions import Range, common_name
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib  # pytest brings it
+
+CAN_GO, UNKNOWN, NEEDED = "can go", "cannot tell", "still needed"
+MAX_BYTES = 2**21
+
+_ID = re.compile(r"known_bug\(\s*[\"']([^\"'\[]+)|(\w[\w.+]*(?:-[\w.+]*\w)+)")
+_LINK = re.compile(r"([\w.-]+/[\w.-]+)(?:/(?:issues|pulls?)/|#)([0-9]+)")
+
+
+def mentions(files: Iterable[Path], cases: Sequence[Case]) -> Iterator[tuple[Place, list[Case]]]:
+    """An id of one word counts only in `known_bug`."""
+    named = defaultdict(list)
+    for case in cases:
+        for name in (case.id, *(f"{link.repository.path}#{link.number}" for link in upstream_issues(case))):
+            named[name].append(case)
+    for file in files:
+        data = file.read_bytes() if os.path.isfile(file) and file.stat().st_size <= MAX_BYTES else b""
+        for number, line in enumerate([] if b"\0" in data else data.decode(errors="replace").split("\n"), start=1):
+            words = [
+                word
+                for word in re.findall(r"\S+", line)
+                if len(word) < 300 and ("-" in word or "/" in word or "known_bug" in word)
+            ]
+            text = " ".join(words)
+            names = ["".join(found) for found in _ID.findall(text)]
+            names += [f"{path.lower()}#{issue}" for path, issue in _LINK.findall(text)]
+            if found := {case.name: case for name in names for case in named.get(name, ())}:
+                yield Place(file, number), list(found.values())
+
+
+def source_files(paths: Sequence[Path], left_out: Sequence[Path]) -> Iterator[Path]:
+    """What git does not ignore; with no git, what is not hidden."""
+    for path in paths:
+        listed = ask_git(path, "ls-files", "-z", "--cached", "--others", "--exclude-standard") if path.is_dir() else ""
+        below = (
+            file
+            for file in path.rglob("*")
+            if not any(part.startswith(".") or part == "site-packages" for part in file.relative_to(path).parts)
+        )
+        files = [path / name for name in listed.split("\0") if name] or [path, *below]
+        yield from (file for file in sorted(files) if not any(map(file.is_relative_to, left_out)))
+
+
+def supported(root: Path, given: Sequence[str]) -> dict[str, Range]:
+    """From pyproject.toml and requirements.txt, with every range that they allow; `given` has the last word."""
+    texts = []
+    if (file := root / "pyproject.toml").is_file():
+        try:
+            project = tomllib.loads(file.read_text("utf-8-sig", "replace")).get("project", {})
+        except tomllib.TOMLDecodeError as error:
+            raise bad(f"not valid TOML: {error}", place=Place(file)) from None
+        texts += [
+            *project.get("dependencies", []),
+            *(each for extra in project.get("optional-dependencies", {}).values() for each in extra),
+        ]
+    elif (file := root / "requirements.txt").is_file():
+        texts += [line.partition("#")[0] for line in file.read_text("utf-8-sig", "replace").splitlines()]
+    floors: dict[str, Range] = {}
+    for name, span in filter(None, map(_floor, texts)):
+        floors[name] = min(floors.get(name, span), span, key=lambda each: [bound for _, bound in each.bounds])
+    for text in given:
+        if not (floor := _floor(re.sub(r"(?<=\w)=(?=\d)", ">=", text))) or not floor[1].bounds:
+            raise bad(f'"{text}" is not a package with its oldest version', "Write it like triton=3.2.")
+        floors[floor[0]] = floor[1]
+    return floors
+
+
+def standing(case: Case, floors: Mapping[str, Range]) -> tuple[str, str]:
+    """A word, and why."""
+    if not case.expect or not case.observed:
+        return UNKNOWN, "it was never seen to fail"
+    for rule in case.expect:
+        ranges = rule.when.ranges.items()
+        if all(name not in floors or any(map(floors[name].overlaps, options)) for name, options in ranges):
+            if unstated := [name for name in rule.when.ranges if name not in floors]:
+                return UNKNOWN, f"it fails on {rule.when}, and no oldest {unstated[0]} is given"
+            return NEEDED, f"it fails on {rule.when}" if rule.when.ranges else "no release is known to fix it"
+    need = case.needs[0] if case.needs else None
+    if need and need.name in floors and not all(need.range.covers(str(bound)) for _, bound in floors[need.name].bounds):
+        return UNKNOWN, f"it was tried only on {need}"
+    return CAN_GO, f"it fails only on {'; '.join(str(rule.when) for rule in case.expect)}"
+
+
+def _floor(text: str) -> tuple[str, Range] | None:
+    """Only the lower bound is kept, since the project will raise the upper one some day."""
+    try:
+        requirement = Requirement(text.strip())
+        lower = [bound for sign, bound in Range.parse(str(requirement.specifier)).bounds if sign in (">=", ">", "==")]
+    except ValueError:
+        return None
+    return common_name(requirement.name), Range.parse(f">={max(lower)}" if lower else "")
