@@ -11,6 +11,10 @@ on:
 
 permissions: {}
 
+concurrency: # a push to a pull request frees the machines from the one before
+  group: gpuregress-${{ github.event.pull_request.number || github.run_id }}
+  cancel-in-progress: true
+
 defaults:
   run:
     shell: bash
@@ -38,12 +42,13 @@ jobs:
         with:
           persist-credentials: false
       - id: python
+        if: runner.environment == 'github-hosted' # it has no builds for most other systems
         uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: "3.11"
       - name: Install gpuregress
         run: |
-          python -m venv "$RUNNER_TEMP/venv"
+          python3 -m venv "$RUNNER_TEMP/venv"
           "$RUNNER_TEMP/venv/bin/pip" install --quiet "${GPUREGRESS_SOURCE:?set this variable in the repository settings}"
           echo "$RUNNER_TEMP/venv/bin" >> "$GITHUB_PATH"
       - name: Plan the jobs
@@ -51,7 +56,7 @@ jobs:
         env:
           GITHUB_TOKEN: ${{ github.token }}
         run: |
-          gpuregress runs pull
+          gpuregress runs pull || echo "Going on without history."
           options=()
           if [ "$IS_FORK" = true ]; then options=(--hosted); fi
           jobs=$(gpuregress plan "$RUNNER_TEMP/run" "${options[@]}")
@@ -79,12 +84,13 @@ jobs:
         with:
           persist-credentials: false
       - id: python
+        if: runner.environment == 'github-hosted' # it has no builds for most other systems
         uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: "3.11"
       - name: Install gpuregress
         run: |
-          python -m venv "$RUNNER_TEMP/venv"
+          python3 -m venv "$RUNNER_TEMP/venv"
           "$RUNNER_TEMP/venv/bin/pip" install --quiet "${GPUREGRESS_SOURCE:?set this variable in the repository settings}"
           echo "$RUNNER_TEMP/venv/bin" >> "$GITHUB_PATH"
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
@@ -131,12 +137,13 @@ jobs:
         with:
           persist-credentials: false
       - id: python
+        if: runner.environment == 'github-hosted' # it has no builds for most other systems
         uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: "3.11"
       - name: Install gpuregress
         run: |
-          python -m venv "$RUNNER_TEMP/venv"
+          python3 -m venv "$RUNNER_TEMP/venv"
           "$RUNNER_TEMP/venv/bin/pip" install --quiet "${GPUREGRESS_SOURCE:?set this variable in the repository settings}"
           echo "$RUNNER_TEMP/venv/bin" >> "$GITHUB_PATH"
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
@@ -161,7 +168,7 @@ jobs:
           pause=$(cat /proc/sys/kernel/random/uuid) # so that a compiler's output is not taken for workflow commands
           echo "::stop-commands::$pause"
           trap 'echo "::$pause::"' EXIT
-          gpuregress runs pull
+          gpuregress runs pull || echo "Going on without history."
           options=()
           if [ "$GITHUB_EVENT_NAME" = pull_request ] && compgen -G '.gpuregress/runs/*/*.jsonl' > /dev/null; then
             options=(--against last)
@@ -191,12 +198,13 @@ jobs:
         with:
           persist-credentials: false
       - id: python
+        if: runner.environment == 'github-hosted' # it has no builds for most other systems
         uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: "3.11"
       - name: Install gpuregress
         run: |
-          python -m venv "$RUNNER_TEMP/venv"
+          python3 -m venv "$RUNNER_TEMP/venv"
           "$RUNNER_TEMP/venv/bin/pip" install --quiet "${GPUREGRESS_SOURCE:?set this variable in the repository settings}"
           echo "$RUNNER_TEMP/venv/bin" >> "$GITHUB_PATH"
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
@@ -210,5 +218,7 @@ jobs:
           pause=$(cat /proc/sys/kernel/random/uuid) # so that a compiler's output is not taken for workflow commands
           echo "::stop-commands::$pause"
           trap 'echo "::$pause::"' EXIT
-          gpuregress runs push "$RUNNER_TEMP/run"
+          status=0
+          gpuregress runs push "$RUNNER_TEMP/run" || status=$?
           gpuregress publish "$RUNNER_TEMP/run" --if-set-up --post
+          exit "$status"

@@ -47,10 +47,22 @@ def test_every_form(ran):
 
 
 def test_it_exits_as_the_run_would(ran):
-    for words, status in [("--fail-on none", 0), ("--against last", 0), ("nothing.jsonl", 4), ("--html all.jsonl", 4)]:
+    for words, status in [("--fail-on none", 0), ("--against last", 4), ("nothing.jsonl", 4), ("--html all.jsonl", 4)]:
         assert ran.call("gpuregress", "report", *words.split()).status == status
     ran.run("away", "--results=away.jsonl")
     assert ran.call("gpuregress", "report").status == 5
+
+
+def test_against_excuses_only_the_same_fault(project):
+    project.cases(bug=("", {"needs": "lib"}))
+    project.write("matrix.yaml", "toolchains: {mine: {interpreter: absent}}")
+    project.call("gpuregress", "plan", "never ran")
+    project.run()
+    assert project.call("gpuregress", "report", "--against", "never ran").status == 1
+    assert project.run("--against", "last").status == 0
+    plan = next(project.root.glob("never ran/*"))
+    plan.write_text(plan.read_text()[:50])
+    assert project.call("gpuregress", "report", "never ran", "last").status == 4
 
 
 def test_a_skip_elsewhere_hides_no_result(ran):

@@ -24,7 +24,7 @@ def test_compile_cells_go_once_to_a_runner_with_no_chip(project):
     cells = {job["job"]: project.records(project.root / f"plans/{job['job']}.plan.jsonl")[0]["cells"] for job in jobs}
     assert cells["h100-1"] == ["runs/current/h100", "runs/lib-2/h100"]
     compiled = [f"compiles/lib-{version}/{chip}" for version in "12" for chip in ("a100", "h100")]
-    assert sorted(cells["any-1"]) == [*compiled, "runs/lib-1/a100", "runs/lib-2/a100"]
+    assert sorted(cells["any-1"]) == [*compiled, "runs/lib-1/a100", "runs/lib-1/h100", "runs/lib-2/a100"]
     assert project.call("gpuregress", "plan", "plans").status == 4
 
 

@@ -146,6 +146,7 @@ def test_an_offline_runner_does_not_hold_the_report(actions, project, github):
     project.env |= github.variables | {"GITHUB_REPOSITORY": "team/kernels", "GITHUB_RUN_ID": "1"}
     project.call("gpuregress", "plan", "plans", "--hardware", "h100")
     github.jobs = [{"name": "run h100-1", "status": "queued"}, {"name": "report", "status": "in_progress"}]
+    github.faults += [("GET", (502, {}))]
     assert "Gave up on h100-1" in project.call("gpuregress", "wait", "plans", "--patience", "10ms").output
     assert actions.jobs["report"]["needs"] == "plan"
 

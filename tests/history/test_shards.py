@@ -16,6 +16,13 @@ def test_every_cell_is_in_one_shard_and_none_is_overloaded(seed):
     assert max(sum(map(seconds.get, shard)) for shard in shards) <= fair
 
 
+def test_an_older_run_does_not_hide_a_dead_shard(project):
+    project.cases(a="", b="")
+    project.run("--results", "out/old.jsonl")
+    project.run("--shard", "1/2", "--results", "out/one.jsonl")
+    assert project.call("gpuregress", "report", "out").status == 1
+
+
 def test_shards_split_by_recorded_duration_and_make_one_run(project):
     project.cases(a="import time\ntime.sleep(1)", b="", c="", d="")
     assert sorted(project.run("--shard", "1/2").verdicts) == ["a", "b"]

@@ -46,6 +46,10 @@ class Team:
             facts = {"case_hash": case.content_hash(), "versions": {"lib": release}, "signature": "".join(signature)}
             writer.add(Result(f"{case.name}/lib-{toolchain}/cpu", Verdict(verdict), **facts))
 
+    def drop(self, cell):
+        (file,) = self.project.run_files()
+        file.write_text("".join(line for line in file.read_text().splitlines(keepends=True) if cell not in line))
+
     def publish(self, *results, day=None, status=0, post=True):
         if results:
             self.record(*results, day=day)
@@ -70,7 +74,10 @@ def team(project, github, monkeypatch, capsys):
     [
         (["1 1 known", "1 1 fixed", "1 1 fixed", "1 1 ok", "1 1 regressed", "1 1 known"], ["Fixed", "Regressed"]),
         (["1 1 fixed"], []),
-        (["1 1 known a", "1 1 changed b", "1 1 changed c", "1 1 known c"], ["Changed"]),
+        (["1 1 known a", *(f"1 1 changed {each}" for each in "bbcbdef"), "1 1 known f"], ["Changed"] * 3),
+        (["1 1 ok", "2 2 flaky", "2 2 regressed", "2 2 regressed"], ["Regressed"]),
+        (["1 1 flaky", "1 1 ok"], []),
+        (["latest 2 ok", "latest 1 regressed", "latest 1 regressed"], ["Regressed"]),
         (["1 1 ok", "1 1 slower", "1 1 slower", "1 1 faster"], ["Slower", "Fixed"]),
         (["1 1 fixed", "1 1 broken", "1 1 flaky", "1 1 skipped", "1 1 fixed"], []),
         (["1 1 known", "2 2 known", "3 3 ok"], ["Fixed"]),
@@ -85,6 +92,52 @@ def test_what_is_news(team, github, nights, news):
         team.publish()
         assert len(github.writes) == writes
     assert [body.split("**")[1].rstrip(":") for body in github.bodies(1)[1:]] == news
+
+
+@pytest.mark.parametrize(
+    ("nights", "state"),
+    [
+        ([["1 1 known", "2 2 known"], ["1 1 fixed"]], "open"),
+        ([["1 1 known"], ["1 1 flaky"], ["1 1 fixed"]], "closed"),
+        ([["1 1 known"], ["1 1 fixed"], ["2 2 flaky"], ["2 2 regressed"]], "open"),
+        ([["1 1 flaky"], ["1 1 ok"]], "open"),
+    ],
+)
+def test_when_it_closes_and_reopens(team, nights, state):
+    team.configure(close=True, reopen=True)
+    for night in nights:
+        team.publish(*night)
+    assert team.issue["state"] == state
+
+
+def test_a_variant_with_no_result_on_the_newest_release_keeps_it_open(team):
+    team.configure(close=True)
+    team.case(report_to="1", variants={"x": {}, "y": {}})
+    team.record("1 1 ok", "2 2 known")
+    team.drop("bug[y]/lib-2")
+    team.publish()
+    team.record("2 2 fixed")
+    team.drop("bug[y]/lib-2")
+    team.publish()
+    assert team.issue["state"] == "open"
+
+
+def test_news_whose_status_was_not_written_still_counts(team, github):
+    team.configure(close=True, reopen=True)
+    team.publish("1 1 known")
+    github.faults.append(("PATCH .*comments", (403, {})))
+    team.publish("1 1 fixed", status=1)
+    team.publish("1 1 known")
+    assert (team.issue["state"], [body.split("**")[1] for body in github.bodies(1)[1:]]) == (
+        "open",
+        ["Fixed:", "Regressed:"],
+    )
+
+
+def test_a_proxy_never_sees_a_token_in_the_clear(project, team, github, other_github):
+    team.record("1 1 known")
+    project.env |= github.variables | {"http_proxy": other_github.url, "no_proxy": "", "NO_PROXY": ""}
+    assert (project.call("gpuregress", "publish", "--post").status, other_github.requests) == (0, [])
 
 
 def test_a_late_result_undoes_nothing(team, github):

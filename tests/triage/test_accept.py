@@ -61,11 +61,12 @@ def accepting(project, monkeypatch):
             ".AAA. .AAA.",
             "expect:\n  # Why.\n  - when: {lib: \">=3.1,<3.10\"}  # note\n    match: 'A'\n",
         ),
-        ("expect:\n- match: A\n", "A.--- A.---", 'expect:\n- match: A\n  when:\n    lib: "<3.1"\n'),
+        ("expect:\n- match: A\n", "A.--- A.---", 'expect:\n- match: A\n  when: {lib: "<3.1"}\n'),
         (
             "expect: [{match: A}]  # note\n",
             "AAAAA AA...",
-            'expect: [{when: {hardware: [a100]}, match: A}, {match: A, when: {lib: "<3.2.0", hardware: [h100]}}]  # note\n',
+            "expect: [{when: {hardware: [a100]}, match: A}, "
+            '{match: A, when: {lib: "<3.2.0", hardware: [h100]}}]  # note\n',
         ),
         ("expect: {match: A}\n", "A.AAA A.AAA", 'expect:\n  - {when: {lib: "!=3.1"}, match: A}\n'),
         (
@@ -76,7 +77,8 @@ def accepting(project, monkeypatch):
         (
             "expect:\n  # Why.\n  - {match: A}\n",
             "AAAAB AAAAB",
-            'expect:\n  - {when: {lib: ">=3.10"}, outcome: crash, match: B}\n  # Why.\n  - {match: A, when: {lib: "<3.10"}}\n',
+            'expect:\n  - {when: {lib: ">=3.10"}, outcome: crash, match: B}\n'
+            '  # Why.\n  - {match: A, when: {lib: "<3.10"}}\n',
         ),
         (
             "title: t  # note\n",

@@ -28,7 +28,7 @@ def test_from_markdown_to_an_entry_with_no_news(releases):
         "    hardware: [cpu]",
         "    stage: run",
         "    expect:",
-        """      - {when: {lib: "5.0"}, outcome: error, match: "ValueError: 'new bug'"}""",
+        """      - {when: {lib: "5.0"}, outcome: error, match: "ValueError: new bug"}""",
         """      - {when: {lib: "<5.0"}, outcome: error, match: "KeyError: 'old bug'"}""",
     ], added.output
     assert "old has this signature already" in added.output

@@ -15,13 +15,13 @@ def test_among_releases(releases):
             (changed, "changed"),
             ("lib-7.0 (or lib-6.0, which could not be tried), after lib-5.0", "fixed"),
         ], run.output
-        assert ("Not tried, since their neighbours agree: lib-2.0." in run.output, run.status) == (True, 0)
+        assert run.status == 0
 
 
 def test_a_metric_and_what_came_and_went(releases):
     script = "import lib\nfrom pytest_gpuregress.kit import metric\nmetric('cost', 1 + (lib.VERSION == '2.0'))"
     releases.cases(bug=(script, {"needs": "lib<4"}))
-    assert "No change was seen" in releases.call("gpuregress", "bisect", "bug").output
+    assert "Not tried, since their neighbours agree: lib-2.0." in releases.call("gpuregress", "bisect", "bug").output
     run = releases.call("gpuregress", "bisect", "bug", "--every", "--metric", "cost")
     assert re.findall(r"(\S+), after .*\n  cpu: (\w+)", run.output) == [("lib-2.0", "slower"), ("lib-3.0", "faster")]
 

@@ -31,7 +31,7 @@ from pytest_gpuregress.engine.engine import started
 from pytest_gpuregress.engine.sampling import sampled
 from pytest_gpuregress.engine.settings import Settings
 from pytest_gpuregress.errors import bad
-from pytest_gpuregress.git import ask_git
+from pytest_gpuregress.git import ask_git, run_git
 from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.plan import Selection, named_cases, plan
 from pytest_gpuregress.spec.project import load_project
@@ -140,13 +140,13 @@ def _among_commits(folder: Path, old: str, new: str, built_state: Callable[[], S
         raise bad(f'{folder} has no commit "{new if commits[0] else old}"')
     if ask_git(folder, "status", "--porcelain", "--untracked-files=no") or ask_git(folder, "bisect", "log"):
         raise bad(f"{folder} has changes, or a bisection under way", "Commit or stash them, or run git bisect reset.")
-    git = functools.partial(subprocess.run, cwd=folder, stdout=sys.stderr)
-    if git(["git", "bisect", "start", "--term-old=old", "--term-new=new"]).returncode:
+    git = functools.partial(run_git, folder, shown=True)
+    if git("bisect", "start", "--term-old=old", "--term-new=new").returncode:
         raise bad(f"git cannot bisect in {folder}")
     try:
         ends = []
         for commit in commits:
-            if git(["git", "checkout", "--quiet", commit]).returncode or not (state := built_state()):
+            if git("checkout", "--quiet", commit).returncode or not (state := built_state()):
                 raise bad(f"the case cannot be tried at {commit[:10]}", "Give --old and --new that build.")
             ends.append(state)
         if not (found := changes(*ends)):
@@ -165,7 +165,7 @@ def _among_commits(folder: Path, old: str, new: str, built_state: Callable[[], S
                 *sys.argv[1:],
             ]
             for words in (["old", commits[0]], ["new", commits[1]], ["run", *again, f"--step={file.name}"]):
-                git(["git", "bisect", *words])
+                git("bisect", *words)
         suspects = re.findall(
             r"^# (?:possible )?first .?new.? commit: (.*)", ask_git(folder, "bisect", "log"), re.MULTILINE
         )
@@ -174,7 +174,7 @@ def _among_commits(folder: Path, old: str, new: str, built_state: Callable[[], S
         say(f"From {old} to {new}:", *(f"  {line}" for line in found))
         return int(len(suspects) != 1)
     finally:
-        git(["git", "bisect", "reset"])
+        git("bisect", "reset")
 
 
 def _one_step(file: Path, built_state: Callable[[], State | None]) -> int:

@@ -65,10 +65,14 @@ def _project_files(root: Path, chips: Sequence[str]) -> Iterator[tuple[Path, str
         folder = corpus / "example" if (corpus / "example.py").exists() else corpus
         yield folder / "index.yaml", _template("index.yaml")
         yield folder / "example.py", (layout.shipped_root() / layout.CORPUS / "triton/bitpacked_dot.py").read_text()
-    runners = [_runner_line(chip) for chip in dict.fromkeys(chips)] or [f"# {_runner_line('h100')}"]
+    runners = [_runner_line(chip) for chip in dict.fromkeys(chips) if chip != "cpu"] or [f"# {_runner_line('h100')}"]
     origin = _web_address(ask_git(root, "remote", "get-url", "origin"))
     publish = f"publish: {{repositories: [{origin or 'https://github.com/OWNER/NAME'}]}} # the only places written to"
-    matrix = _filled("matrix.yaml", RUNNERS="\n".join(runners), PUBLISH=publish if origin else f"# {publish}")
+    matrix = _filled(
+        "matrix.yaml",
+        RUNNERS="\n".join(runners),
+        PUBLISH=publish if origin and origin.server == "https://github.com" else f"# {publish}",
+    )
     yield layout.matrix_in(root) or root / layout.MATRIX_NAMES[0], matrix
     if not any((root / name).is_file() and mark in (root / name).read_bytes() for name, mark in _TOX_SECTIONS.items()):
         yield root / "tox.ini", _template("tox.ini")

@@ -11,6 +11,7 @@ from pytest_gpuregress.errors import bad
 from pytest_gpuregress.spec.runners import Runner
 from pytest_gpuregress.toolchains.cache import recipe_hash
 
+MAX_OUTAGES = 60
 HOSTED = Runner("any", github=("ubuntu-latest",))
 
 
@@ -30,7 +31,7 @@ def matrix_entry(job: Job) -> dict[str, Any]:
 
 
 def workflow_jobs(names: Sequence[str]) -> Look:
-    from pytest_gpuregress.trackers.client import Client, Refused
+    from pytest_gpuregress.trackers.client import Client, Refused, Unavailable
 
     variables = ("GITHUB_API_URL", "GITHUB_REPOSITORY", "GITHUB_RUN_ID", "GITHUB_TOKEN")
     if absent := [name for name in variables if not os.environ.get(name)]:
@@ -38,10 +39,16 @@ def workflow_jobs(names: Sequence[str]) -> Look:
     api, repository, run_id, token = (os.environ[name] for name in variables)
     client = Client(api, token)
 
+    outages = 0
+
     def look() -> dict[str, State]:
+        nonlocal outages
         try:
             jobs = list(client.pages(f"repos/{repository}/actions/runs/{run_id}/jobs", "jobs"))
         except Refused as error:
+            outages += 1
+            if isinstance(error, Unavailable) and error.status != 401 and outages <= MAX_OUTAGES:
+                return dict.fromkeys(names, State.RUNNING)  # for all that we know
             raise bad(f"cannot list this workflow's jobs: {error}", "Its token needs actions: read.") from None
         statuses = {job["name"].removeprefix("run "): job["status"] for job in jobs if job["name"].startswith("run ")}
         known = {"completed": State.ENDED, "in_progress": State.RUNNING}

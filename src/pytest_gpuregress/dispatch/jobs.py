@@ -7,7 +7,7 @@ from pathlib import Path
 from pytest_gpuregress.errors import bad
 from pytest_gpuregress.history.index import open_index
 from pytest_gpuregress.history.run import Run
-from pytest_gpuregress.history.runfile import RunWriter
+from pytest_gpuregress.history.runfile import PLAN_SUFFIX, RunWriter
 from pytest_gpuregress.history.shards import MAX_SHARDS, split
 from pytest_gpuregress.plan import Cell, Selection, plan
 from pytest_gpuregress.spec.project import Project
@@ -21,18 +21,22 @@ class Job:
     cells: Sequence[Cell]
 
     def plan_file(self, folder: Path) -> Path:
-        return folder / f"{self.name}.plan.jsonl"
+        return folder / f"{self.name}{PLAN_SUFFIX}"
 
 
 def plan_jobs(project: Project, selection: Selection, runners: Sequence[Runner]) -> list[Job]:
     """A selection with no toolchains leaves them to each runner."""
+    wanted = {
+        runner.name: {
+            cell.id: cell
+            for cell in plan(project, replace(selection, toolchains=selection.toolchains or runner.toolchains))
+        }
+        for runner in runners
+    }
     shares: dict[str, dict[str, Cell]] = {runner.name: {} for runner in runners}
-    taken: set[str] = set()
-    for runner in runners:
-        for cell in plan(project, replace(selection, toolchains=selection.toolchains or runner.toolchains)):
-            if cell.id not in taken and runner in _candidates(cell, runners):
-                taken.add(cell.id)
-                shares[runner.name][cell.id] = cell
+    for cell in {cell.id: cell for cells in wanted.values() for cell in cells.values()}.values():
+        if taker := _taker(cell, [each for each in runners if cell.id in wanted[each.name]], runners):
+            shares[taker.name][cell.id] = cell
     jobs = []
     with open_index(project.sources.root) as index:
         for runner in runners:
@@ -55,7 +59,8 @@ def write_plans(jobs: Sequence[Job], run: Run, folder: Path) -> None:
         )
 
 
-def _candidates(cell: Cell, runners: Sequence[Runner]) -> Sequence[Runner]:
-    """A cell whose chip no runner has goes with those that need none, and is skipped there."""
-    owners = [runner for runner in runners if cell.needs_device and cell.chip in runner.hardware]
-    return owners or [runner for runner in runners if not runner.hardware] or runners
+def _taker(cell: Cell, willing: Sequence[Runner], runners: Sequence[Runner]) -> Runner | None:
+    """A cell that no runner with its chip takes goes with those that need none, and is skipped there."""
+    owners = [runner for runner in willing if cell.needs_device and cell.chip in runner.hardware]
+    cheap = [runner for runner in willing if not runner.hardware or all(each.hardware for each in runners)]
+    return next(iter(owners or cheap), None)

@@ -41,7 +41,11 @@ class Queue:
             **DEFAULT_OPTIONS,
             **(job.runner.slurm or {}),
         }
-        flags = {name: True if value.lower() == "true" else value for name, value in options.items()}
+        flags = {
+            name: True if value.lower() == "true" else value
+            for name, value in options.items()
+            if value.lower() != "false"
+        }
         executor = submitit.SlurmExecutor(self._logs / job.name)
         executor.update_parameters(wckey=None, additional_parameters={k.replace("-", "_"): v for k, v in flags.items()})
         try:

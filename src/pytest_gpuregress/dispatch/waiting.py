@@ -23,7 +23,7 @@ def wait_for(look: Look, patience: float, pause: float, progress: Progress, more
     while True:
         states = look()
         counts = Counter(states.values())
-        line = ", ".join(f"{counts[state]} {state.value}" for state in State if counts[state]) + more()
+        line = (", ".join(f"{counts[state]} {state.value}" for state in State if counts[state]) or "none") + more()
         if line != said or counts[State.RUNNING]:
             last_busy = time.monotonic()
         if line != said:

@@ -1,12 +1,12 @@
 """Run files kept on a git branch of their own, so that machines share one history."""
 
 import random
-import subprocess
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_gpuregress.errors import BadInput, bad
+from pytest_gpuregress.git import run_git
 from pytest_gpuregress.history.run import Run
 from pytest_gpuregress.history.runfile import RunWriter, make_state_folder
 from pytest_gpuregress.spec.layout import runs_folder
@@ -59,10 +59,7 @@ def _remote(root: Path) -> str:
 
 
 def _git(folder: Path, *words: str) -> str:
-    try:
-        git = subprocess.run(["git", *words], cwd=folder, capture_output=True, text=True, errors="replace")
-    except OSError as error:
-        raise bad(f"cannot start git: {error.strerror}") from None
+    git = run_git(folder, *words)
     if git.returncode:
         raise bad(f"git failed: {git.stderr.strip()}", f"Runs are shared on the branch {BRANCH} of the remote origin.")
     return git.stdout.strip()

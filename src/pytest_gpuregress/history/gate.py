@@ -32,10 +32,16 @@ class Gate:
         if result.verdict.is_news and not result.observed:
             return "never observed before"
         before = None if isinstance(result, Missing) else self.against.get(result.cell)
-        is_unchanged = before and (before.verdict, before.signature) == (result.verdict, result.signature)
+        is_unchanged = before and _gist(before) == _gist(result)
         if before and result.verdict is Verdict.SLOWER:
             is_unchanged = result.found(Finding.SLOWER).keys() <= before.found(Finding.SLOWER).keys()
         return "as in the run given to --against" if is_unchanged else None
+
+
+def _gist(result: Result) -> tuple[Verdict, str | None]:
+    """What is broken before it runs has no signature, only a reason."""
+    reason = result.reason.partition("\n")[0] if result.verdict is Verdict.BROKEN else None
+    return result.verdict, result.signature or reason
 
 
 def _parse_verdicts(text: str) -> frozenset[Verdict]:

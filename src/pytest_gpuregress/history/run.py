@@ -39,22 +39,32 @@ class Run:
 
 def merged(runs: Iterable[Run]) -> Run:
     """Every planned cell. The last run that tried a cell, or was to, speaks for it."""
-    ordered = sorted(runs, key=lambda run: (run.started, run.id, run.job, len(run.results)))
+    ordered = sorted(runs, key=lambda run: (run.started, run.id, run.job))
     results: dict[str, Result] = {}
-    spoken_by: dict[str, str] = {}
+    spoken_by: dict[str, Run] = {}
     for run in ordered:
         for cell in dict.fromkeys([*run.cells, *run.results]):
-            if _replaces(results.get(cell), run.results.get(cell), is_same_run=spoken_by.get(cell) == run.id):
-                results[cell], spoken_by[cell] = run.results.get(cell) or _missing(cell, run.job), run.id
+            if _replaces(results.get(cell), run.results.get(cell), is_same_run=spoken_by.get(cell, run).id == run.id):
+                results[cell], spoken_by[cell] = run.results.get(cell) or _missing(cell, run.job), run
     for run in ordered:
         for number, cells in enumerate(run.shards, start=1):
-            results |= {cell: _missing(cell, shard_name(number)) for cell in cells if cell not in results}
+            results |= {
+                cell: _missing(cell, shard_name(number)) for cell in cells if not _stands_in(spoken_by.get(cell), run)
+            }
     hosts = ", ".join(sorted({run.host for run in ordered if run.results and run.host}))
     return replace(ordered[-1], host=hosts, cells=list(results), job="", promised=(), shards=(), results=results)
 
 
 def shard_name(number: int) -> str:
     return f"shard-{number}"
+
+
+def _stands_in(other: Run | None, shard: Run) -> bool:
+    """Whether it can speak for a cell of another shard: as that shard, on another machine, or as a later run."""
+    return bool(
+        other
+        and ((other.shards and other.commit == shard.commit) or (other.started, other.id) > (shard.started, shard.id))
+    )
 
 
 def _replaces(old: Result | None, new: Result | None, *, is_same_run: bool) -> bool:

@@ -2,8 +2,8 @@
 
 import contextlib
 import json
-import secrets
 import socket
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +15,7 @@ from pytest_gpuregress.history.run import Run, merged
 from pytest_gpuregress.spec.layout import runs_folder, state_folder
 
 FORMAT = 1
+PLAN_SUFFIX = ".plan.jsonl"
 
 _HEADER_START = '{"type": "run", "format"'
 _ADVICE = "Give a file that --results wrote."
@@ -32,8 +33,8 @@ class RunWriter:
     @classmethod
     def kept(cls, root: Path, run: Run, copy: Path | None = None) -> "RunWriter":
         make_state_folder(root)
-        # A job that is started again must not write over what it had.
-        path = runs_folder(root) / run.file_name(secrets.token_hex(3) if run.job else "")
+        # A job that is started again must not write over what it had, and sorts after it.
+        path = runs_folder(root) / run.file_name(str(time.time_ns()) if run.job else "")
         return cls(replace(run, host=socket.gethostname()), [copy, path] if copy else [path])
 
     def add(self, result: Result) -> None:
@@ -68,7 +69,9 @@ def read_results(path: Path) -> dict[str, Result]:
 def runs_below(folder: Path, warn: Callable[[str], None]) -> list[Run]:
     """What a fault loses was planned, and shows as missing."""
     mistakes = Mistakes()
-    runs = [run for path in sorted(folder.rglob("*.jsonl")) for run in read_runs(path, mistakes)]
+    runs = []
+    for path in sorted(folder.rglob("*.jsonl")):  # but a plan is the only record of its cells
+        runs += whole_runs(path) if path.name.endswith(PLAN_SUFFIX) else read_runs(path, mistakes)
     for mistake in {mistake.place and mistake.place.file: mistake for mistake in reversed(mistakes)}.values():
         warn(f"warning: passed over {mistake}".partition("\n")[0])
     if not runs:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime, timedelta, timezone
 from itertools import chain
 from pathlib import Path
 from statistics import median
@@ -12,6 +13,7 @@ from pytest_gpuregress.history.index import open_index
 from pytest_gpuregress.history.run import Run, shard_name
 
 MAX_SHARDS = 256  # as many jobs as a GitHub matrix takes
+JOINS_FOR = timedelta(hours=6)
 OVERHEAD_SECONDS = 0.01
 
 
@@ -41,8 +43,14 @@ def shard_of(root: Path, cells: Sequence[str], asked: str) -> Run:
     with open_index(root) as index:
         parts = [part for run_id in index.run_ids()[:1] for part in index.parts(run_id)]
         is_alike = parts and len(parts[0].shards) == count and [*chain(*parts[0].shards)] == list(cells)
-        if is_alike and all(part.job != shard_name(number) for part in parts):
+        run = Run.begin(root)
+        is_recent = (
+            is_alike
+            and parts[0].commit == run.commit
+            and parts[0].started > (datetime.now(timezone.utc) - JOINS_FOR).isoformat()
+        )
+        if is_recent and all(part.job != shard_name(number) for part in parts):
             run = replace(parts[0], results={})
         else:
-            run = replace(Run.begin(root), shards=split(cells, count, index.durations(cells)))
+            run = replace(run, shards=split(cells, count, index.durations(cells)))
     return replace(run, cells=run.shards[number - 1], job=shard_name(number))

@@ -28,7 +28,8 @@ def read_junit(files: Iterable[Path]) -> list[TestCase]:
             raise bad(f"cannot read this as JUnit XML: {error}", place=Place(file)) from None
         for case in (case for suite in suites for case in suite):
             # A cell's id is whole, and its class depends on what wrote the file.
-            key = None if (case.name or "").count("/") == 2 else case.classname, case.name
+            is_cell = case._elem.find("properties/property[@name='verdict']") is not None
+            key = None if is_cell else case.classname, case.name
             if key not in cases or not was_skipped(case):
                 cases[key] = case
     return list(cases.values())

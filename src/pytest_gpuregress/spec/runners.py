@@ -41,6 +41,8 @@ def read_runners(matrix: Matrix) -> tuple[Runner, ...]:
         parsed = Runner(values.name(key), **values.record(schema)(node))
         if not parsed.github and parsed.slurm is None:
             raise bad("says nothing of where it is", "Give it github: [LABEL, ...] or slurm: {...}.", node.place)
+        if many := sorted((parsed.slurm or {}).keys() & {"array", "ntasks", "ntasks-per-node"}):
+            raise bad(f"{many[0]} would run its cells several times", "Use shards, or cpus-per-task.", node.place)
         return parsed
 
     return values.named(values.within("runner", runner))(matrix.runners) if matrix.runners else ()

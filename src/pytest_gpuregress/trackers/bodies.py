@@ -1,6 +1,5 @@
 """What is posted. Its first line is a marker, by which it is found again."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -9,7 +8,7 @@ from pytest_gpuregress.report.news import by_number
 from pytest_gpuregress.report.quoting import MAX_BODY, code, fitted, table
 from pytest_gpuregress.spec.publishing import IssueLink, upstream_issues
 from pytest_gpuregress.trackers.bug import FAILS, FIXED, Bug
-from pytest_gpuregress.trackers.ledger import SLOWER, WORKS, Ledger, Row, newest
+from pytest_gpuregress.trackers.ledger import SLOWER, UNSURE, WORKS, Ledger, Row, newest
 
 DASHBOARD_TITLE = "gpuregress dashboard"
 _FOOTER = "\nKept up to date by pytest-gpuregress, which writes over any edit."
@@ -30,9 +29,8 @@ def status(bug: Bug, ledger: Ledger) -> str:
     return _with_ledger(marker("status", bug.case.id), ledger, lines)
 
 
-def announcement(bugs: Sequence[Bug], number: int) -> str:
-    what = repr(sorted((row.cell, row.standing) for bug in bugs for row in bug.news))
-    lines = [marker("news", f"{number} {hashlib.sha256(what.encode()).hexdigest()[:12]}")]
+def announcement(name: str, bugs: Sequence[Bug], ledger: Ledger) -> str:
+    lines = []
     for bug in bugs:
         words = dict.fromkeys(_news_word(row, bug) for row in bug.news)
         lines += [
@@ -40,7 +38,7 @@ def announcement(bugs: Sequence[Bug], number: int) -> str:
             *_table(bug.news),
             "",
         ]
-    return fitted(lines)
+    return _with_ledger(marker("news", name), ledger, lines)
 
 
 def regression(bug: Bug) -> tuple[str, str]:
@@ -107,7 +105,7 @@ def _folded_rows(rows: Sequence[Row]) -> Iterator[list[str]]:
     releases = defaultdict(list)
     for row in sorted(rows, key=lambda row: (row.age, by_number(row.cell))):
         name, chip = row.place
-        word = row.standing + ", flaky" * (row.verdict == Verdict.FLAKY.value)
+        word = row.standing + ", flaky" * (row.verdict == Verdict.FLAKY.value and row.standing != UNSURE)
         releases[word, name.partition("[")[2][:-1], row.since[:10], row.signature, chip].append(_release(row))
     chips = defaultdict(list)
     for (word, variant, since, signature, chip), names in releases.items():

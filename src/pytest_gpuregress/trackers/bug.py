@@ -11,7 +11,7 @@ from pytest_gpuregress.spec.case import Case
 from pytest_gpuregress.spec.project import Project
 from pytest_gpuregress.spec.toolchain import CURRENT
 from pytest_gpuregress.trackers import ledger
-from pytest_gpuregress.trackers.ledger import WORKS, Row
+from pytest_gpuregress.trackers.ledger import UNSURE, WORKS, Row
 
 FAILS, FIXED = "fails", "fixed"  # as the keys of `labels` are
 
@@ -21,6 +21,7 @@ class Bug:
     case: Case  # its first variant
     cells: frozenset[str]  # that the matrix has for it
     places: frozenset[tuple[str, str]]
+    scripts: frozenset[str]  # its variants' hashes, as they are now
     observed: Sequence[Row]
     before: tuple[Row, ...] = ()  # as last published
     rows: tuple[Row, ...] = ()
@@ -37,16 +38,24 @@ class Bug:
     def state(self) -> str | None:
         """On the newest releases. None where that is not known of every variant and chip."""
         newest = ledger.newest(self.rows)
-        if any(row.standing != WORKS for row in newest):
+        if any(row.standing not in (WORKS, UNSURE) for row in newest):
             return FAILS
-        is_sure = {row.place for row in newest if row.verdict != Verdict.FLAKY.value} >= self.places
-        return FIXED if is_sure else None
+        top = max((row.age for row in newest), default=None)
+        sure = [
+            row
+            for row in newest
+            if row.verdict != Verdict.FLAKY.value and row.age == top and row.script in self.scripts
+        ]
+        return FIXED if len(sure) == len(newest) and {row.place for row in sure} >= self.places else None
 
-    @property
-    def has_turned(self) -> bool:
-        """Whether its news is of the newest releases, and points the way that it stands."""
-        turned = set(self.news).intersection(ledger.newest(self.rows))
-        return any((row.standing == WORKS) == (self.state == FIXED) for row in turned)
+    def has_turned(self, settled: str) -> bool:
+        """From its last firm state. With none, if its cells' own verdicts say so."""
+        if settled:
+            return self.state not in (None, settled)
+        return any(
+            row.verdict == Verdict.FIXED.value if self.state == FIXED else row.is_worse
+            for row in ledger.newest(self.rows)
+        )
 
 
 def bugs_of(project: Project, moments: Callable[[str], Iterable[Moment]]) -> list[Bug]:
@@ -65,5 +74,13 @@ def bugs_of(project: Project, moments: Callable[[str], Iterable[Moment]]) -> lis
             if moment.case_hash == hashes[cell.case.name] and moment.verdict not in (Verdict.BROKEN, Verdict.SKIPPED)
         ]
         places = frozenset((cell.case.name, cell.chip.name) for cell in cells)
-        bugs.append(Bug(case, frozenset(cell.id for cell in cells), places, observed).continued_from(()))
+        bugs.append(
+            Bug(
+                case,
+                frozenset(cell.id for cell in cells),
+                places,
+                frozenset(hashes[name] for name, _ in places),
+                observed,
+            ).continued_from(())
+        )
     return bugs

@@ -99,18 +99,21 @@ class Client:
         if method != "GET":
             time.sleep(max(0, self._last_write + self._write_gap - time.monotonic()))
         try:
-            return _connections().request(method, url, json=body, headers=self._headers)
+            return _connections(url.scheme).request(method, url, json=body, headers=self._headers)
         except httpx.RequestError as error:
             raise _Unanswered(f"no answer from {self._api.host}: {error}") from None
+        except (ImportError, OSError) as error:
+            raise Unavailable(f"cannot use the proxy or certificates that the environment names: {error}") from None
         finally:
             if method != "GET":
                 self._last_write = time.monotonic()
 
 
 @functools.cache
-def _connections() -> httpx.Client:
-    # With no cookies, which would pass between two servers on one host.
-    return httpx.Client(timeout=TIMEOUT, cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])))
+def _connections(scheme: str) -> httpx.Client:
+    # Two servers on one host would share cookies, and over plain HTTP a proxy would see the token.
+    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
+    return httpx.Client(timeout=TIMEOUT, cookies=no_cookies, trust_env=scheme == "https")
 
 
 def _rate_limit(response: httpx.Response, attempt: int) -> float | None:

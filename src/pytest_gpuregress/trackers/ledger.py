@@ -17,7 +17,8 @@ from pytest_gpuregress.spec.versions import release_of
 
 RELEASES_PER_CELL = 3  # for a toolchain that follows the latest release
 MAX_HIDDEN = 30_000
-WORKS, FAILS, SLOWER = "works", "fails", "slower"
+MAX_SIGNATURES = 3  # that are news while a cell keeps failing, since some differ every night
+WORKS, FAILS, SLOWER, UNSURE = "works", "fails", "slower", "flaky"
 
 _HIDDEN = re.compile(r"^<!-- gpuregress ledger 1 ([\w=-]+) -->$", re.MULTILINE)
 _WORSE = {Verdict.REGRESSED.value, Verdict.CHANGED.value, Verdict.SLOWER.value}
@@ -33,14 +34,23 @@ class Row(NamedTuple):
     signature: str
     since: str
     seen: str  # when its last run started, then that run's id
+    script: str
+    told: str = ""  # a digest of each signature that was news
 
     @classmethod
     def of(cls, cell: str, package: str, moment: Moment) -> "Row":
-        standing = SLOWER if moment.verdict is Verdict.SLOWER else WORKS if moment.works else FAILS
+        standing = {Verdict.SLOWER: SLOWER, Verdict.FLAKY: UNSURE}.get(moment.verdict, WORKS if moment.works else FAILS)
         release = str(release_of(moment.versions[package])) if package in moment.versions else ""
         signature = "" if standing == WORKS else moment.signature or ""
         return cls(
-            cell, release, standing, moment.verdict.value, signature, moment.started, f"{moment.started} {moment.run}"
+            cell,
+            release,
+            standing,
+            moment.verdict.value,
+            signature,
+            moment.started,
+            f"{moment.started} {moment.run}",
+            moment.case_hash or "",
         )
 
     @property
@@ -62,17 +72,22 @@ class Row(NamedTuple):
 class Ledger:
     rows: tuple[Row, ...] = ()
     announcements: int = 0
+    settled: str = ""  # the last firm state of the bug
 
     @classmethod
     def hidden_in(cls, body: str) -> "Ledger | None":
         try:
-            announcements, rows = json.loads(zlib.decompress(base64.urlsafe_b64decode(_HIDDEN.findall(body)[0])))
-            return cls(tuple(Row(*map(str, row)) for row in rows), int(announcements))
+            announcements, settled, rows = json.loads(
+                zlib.decompress(base64.urlsafe_b64decode(_HIDDEN.findall(body)[0]))
+            )
+            return cls(tuple(Row(*map(str, row)) for row in rows), int(announcements), str(settled))
         except (IndexError, TypeError, ValueError, zlib.error):
             return None
 
     def hidden(self) -> str:
-        packed = base64.urlsafe_b64encode(zlib.compress(json.dumps([self.announcements, self.rows]).encode(), 9))
+        packed = base64.urlsafe_b64encode(
+            zlib.compress(json.dumps([self.announcements, self.settled, self.rows]).encode(), 9)
+        )
         return f"<!-- gpuregress ledger 1 {packed.decode()} -->" if len(packed) <= MAX_HIDDEN else ""
 
 
@@ -101,26 +116,32 @@ def newest(rows: Iterable[Row]) -> list[Row]:
 
 
 def news(before: Sequence[Row], after: Sequence[Row]) -> list[Row]:
+    before = [row for row in before if row.standing != UNSURE]
     was, now = ({row.cell: row for row in sorted(rows, key=lambda row: row.age)} for rows in (before, after))
-    was_newest = {(row.place, row.standing) for row in newest(before)}
-    known_places, now_newest = {row.place for row in before}, set(newest(after))
+    was_worse = {(row.cell, row.release) for row in before if row.is_worse}
+    was_newest, now_newest = {(row.place, row.standing) for row in newest(before)}, set(newest(after))
+    known_places = {row.place for row in before}
 
     def is_news(row: Row) -> bool:
         if row.verdict == Verdict.FLAKY.value:
             return False
+        if row is not now[row.cell]:  # its toolchain has had a newer release
+            return row.is_worse and (row.cell, row.release) not in was_worse and row.seen > now[row.cell].seen
         if old := was.get(row.cell):
-            return old.standing != row.standing or (
-                row.is_worse and not old.is_worse and old.signature != row.signature
-            )
+            return old.standing != row.standing or (old.told != row.told and old.signature != row.signature)
         turns_the_newest = (
             row in now_newest and row.place in known_places and (row.place, row.standing) not in was_newest
         )
         return row.is_worse or row.verdict == Verdict.FIXED.value or turns_the_newest
 
-    return list(filter(is_news, now.values()))
+    return list(filter(is_news, after))
 
 
 def _after(before: Row | None, row: Row) -> Row:
-    if before and row.verdict == Verdict.FLAKY.value:  # it settles nothing
+    if before and row.standing == UNSURE:  # it settles nothing
         return before._replace(release=row.release, verdict=row.verdict, seen=row.seen)
-    return row._replace(since=min(before.since, row.since)) if before and before.standing == row.standing else row
+    if before and before.standing == row.standing:
+        row = row._replace(since=min(before.since, row.since), told=before.told)
+    digest, told = f"{zlib.crc32(row.signature.encode(errors='replace')):x}", row.told.split()
+    is_untold = row.is_worse and digest not in told and len(told) < MAX_SIGNATURES
+    return row._replace(told=" ".join([*told, digest])) if is_untold else row

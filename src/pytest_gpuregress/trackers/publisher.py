@@ -1,11 +1,13 @@
 """Brings issues into line with the bugs.
 
-The status is always written last. Until it is, a later try finds the same news, and leaves out what is done.
+Labels and closing, which can be repeated, come first. Then each comment carries the ledger that it leads to.
+So a publish that is cut short at any point is finished by the next, and says nothing twice.
 """
 
 import re
+import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from pytest_gpuregress.history.run import Run
@@ -16,7 +18,7 @@ from pytest_gpuregress.trackers import bodies
 from pytest_gpuregress.trackers.bug import FAILS, FIXED, Bug
 from pytest_gpuregress.trackers.desk import Desk
 from pytest_gpuregress.trackers.ledger import Ledger
-from pytest_gpuregress.trackers.tracker import Issue
+from pytest_gpuregress.trackers.tracker import Comment, Issue
 
 MAX_NEW_ISSUES = 10  # at a time; the rest wait for the next
 
@@ -62,36 +64,33 @@ class Publisher:
                     self._links[case_id] = link
 
     def _update_issue(self, issue: Issue, bugs: Sequence[Bug]) -> None:
-        comments, statuses = self._desk.own_comments(issue.link), []
-        for bug in bugs:
-            status = next((c for c in comments if c.body.startswith(bodies.marker("status", bug.case.id))), None)
-            was = Ledger.hidden_in(status.body) if status else None
-            bug = self._bugs[bug.case.id] = bug.continued_from(was.rows if was else ())
-            # A first status is a new comment itself, and so needs no other.
-            count = self._announce(issue.link, [bug] if bug.news else [], was, [c.body for c in comments])
-            statuses.append((bug, status, Ledger(bug.rows, count)))
-        self._label_and_close(issue, [bug for bug, _, _ in statuses])
-        for bug, status, ledger in statuses:
-            if bug.rows and not status:
-                self._desk.comment(issue.link, bodies.status(bug, ledger))
-            elif bug.rows and status and _shown(status.body) != _shown(bodies.status(bug, ledger)):
-                self._desk.edit_comment(issue.link, status, bodies.status(bug, ledger))
+        comments = self._desk.own_comments(issue.link)
+        ledgers = {bug.case.id: _last_ledger(bug, comments) for bug in bugs}
+        bugs = [bug.continued_from((ledgers[bug.case.id] or Ledger()).rows) for bug in bugs]
+        self._bugs |= {bug.case.id: bug for bug in bugs}
+        self._label_and_close(issue, bugs, {name: was.settled for name, was in ledgers.items() if was})
+        for bug in (bug for bug in bugs if bug.rows):
+            was = ledgers[bug.case.id]
+            ledger = replace(was or Ledger(), rows=bug.rows, settled=bug.state or (was.settled if was else ""))
+            if was and bug.news:  # a first status is a new comment itself, and needs no other
+                ledger = replace(ledger, announcements=was.announcements + 1)
+                self._desk.comment(
+                    issue.link, bodies.announcement(f"{bug.case.id} {ledger.announcements}", [bug], ledger)
+                )
+            body = bodies.status(bug, ledger)
+            if not (
+                status := next((c for c in comments if c.body.startswith(bodies.marker("status", bug.case.id))), None)
+            ):
+                self._desk.comment(issue.link, body)
+            elif _shown(status.body) != _shown(body):
+                self._desk.edit_comment(issue.link, status, body)
 
-    def _announce(self, link: IssueLink, bugs: Sequence[Bug], was: Ledger | None, posted: Sequence[str]) -> int:
-        """Returns how many announcements there have been."""
-        if not was or not bugs:
-            return was.announcements if was else 0
-        body = bodies.announcement(bugs, was.announcements + 1)
-        if all(each.partition("\n")[0] != body.partition("\n")[0] for each in posted):
-            self._desk.comment(link, body)
-        return was.announcements + 1
-
-    def _label_and_close(self, issue: Issue, bugs: Sequence[Bug]) -> None:
+    def _label_and_close(self, issue: Issue, bugs: Sequence[Bug], settled: Mapping[str, str]) -> None:
         """Only at a turn, so that a person who undoes it is not overruled the next night."""
         states = {bug.state for bug in bugs}
         state = FAILS if FAILS in states else FIXED if states == {FIXED} else None
-        has_turned = any(bug.has_turned and bug.state == state for bug in bugs)
-        if state and (has_turned or any(bug.rows and not bug.before for bug in bugs)):
+        has_turned = any(bug.state == state and bug.has_turned(settled.get(bug.case.id, "")) for bug in bugs)
+        if state and (has_turned or any(bug.state and not settled.get(bug.case.id) for bug in bugs)):
             for meaning, label in self._settings.labels.items():
                 if (meaning == state) != (label.lower() in issue.labels):
                     self._desk.set_label(issue.link, label, is_on=meaning == state)
@@ -120,18 +119,36 @@ class Publisher:
             for name, bug in self._bugs.items()
         ]
         homeless = [bug for bug in bugs if bug.news and bug.case.id not in self._links]
-        posted = [each.body for each in self._desk.own_comments(issue.link)] if issue and homeless else []
-        count = self._announce(issue.link, homeless, was, posted) if issue else 0
+        count = was.announcements if was else 0
+        if issue and was and homeless:
+            count += 1
+            what = repr(sorted((row.cell, row.standing) for bug in homeless for row in bug.news))
+            news = bodies.announcement(f"{count} {zlib.crc32(what.encode()):x}", homeless, Ledger())
+            if not any(each.body.startswith(news.partition("\n")[0]) for each in self._desk.own_comments(issue.link)):
+                self._desk.comment(issue.link, news)
         last_run = f"The last run, {code(f'{run.started} {run.id}')}: {tally(list(run.results.values())).plain}"
         last_run = max(
             [last_run, *re.findall(r"^- (The last run, .*)", issue.body if issue else "", re.MULTILINE)], key=_run_named
         )
         ledger = Ledger(tuple(row for bug in bugs for row in bug.rows), count)
+        if not ledger.hidden():
+            self._desk.say(
+                "warning: the dashboard is too large to tell what is new. Give cases a report_to, or set open."
+            )
         body = bodies.dashboard(bugs, self._links, [last_run, *disagreements], ledger)
         if not issue:
             self._desk.open_issue(self._settings.repositories[0], bodies.DASHBOARD_TITLE, body)
         elif _shown(issue.body) != _shown(body):
             self._desk.edit_body(issue.link, body)
+
+
+def _last_ledger(bug: Bug, comments: Sequence[Comment]) -> Ledger | None:
+    """The status's, unless news was posted and the status then could not be edited."""
+    starts = bodies.marker("status", bug.case.id), f"<!-- gpuregress news {bug.case.id} "
+    ledgers = (
+        Ledger.hidden_in(comment.body) for start in starts for comment in comments if comment.body.startswith(start)
+    )
+    return max(filter(None, ledgers), key=lambda ledger: ledger.announcements, default=None)
 
 
 def _run_named(remark: str) -> str:

@@ -11,6 +11,10 @@ on:
 
 permissions: {}
 
+concurrency: # a push to a pull request frees the machines from the one before
+  group: gpuregress-${{ github.event.pull_request.number || github.run_id }}
+  cancel-in-progress: true
+
 defaults:
   run:
     shell: bash
@@ -40,7 +44,7 @@ jobs:
         env:
           GITHUB_TOKEN: ${{ github.token }}
         run: |
-          gpuregress runs pull
+          gpuregress runs pull || echo "Going on without history."
           options=()
           if [ "$IS_FORK" = true ]; then options=(--hosted); fi
           jobs=$(gpuregress plan "$RUNNER_TEMP/run" "${options[@]}")
@@ -124,7 +128,7 @@ jobs:
           GITHUB_TOKEN: ${{ github.token }}
         run: |
           @NO_COMMANDS@
-          gpuregress runs pull
+          gpuregress runs pull || echo "Going on without history."
           options=()
           if [ "$GITHUB_EVENT_NAME" = pull_request ] && compgen -G '.gpuregress/runs/*/*.jsonl' > /dev/null; then
             options=(--against last)
@@ -160,5 +164,7 @@ jobs:
           GITHUB_TOKEN: ${{ github.token }}
         run: |
           @NO_COMMANDS@
-          gpuregress runs push "$RUNNER_TEMP/run"
+          status=0
+          gpuregress runs push "$RUNNER_TEMP/run" || status=$?
           gpuregress publish "$RUNNER_TEMP/run" --if-set-up --post
+          exit "$status"
