@@ -139,6 +139,10 @@ def _write(project: Project, found: Survey, name: str, issue: str | None, draft:
     ):
         say(f"Not tried on {result.toolchain}: {result.reason.partition(chr(10))[0]}")
     if found.wants_a_device or not found.tried:
-        say("It needs a device: nothing failed without one. There, use gpuregress run, then accept --regressions.")
+        say(
+            f"It needs a device: {found.wants_a_device or 'its stage is run'}.",
+            "There, use gpuregress run, then accept --regressions.",
+        )
     elif not found.failing:
-        say("It failed nowhere. If the bug is in values or speed, it needs a device: set stage: run.")
+        say(f"It failed nowhere in {', '.join(dict.fromkeys(result.toolchain for result in found.tried))}.")
+        say("Try an older release, or other --hardware. A bug of values or speed needs a device, and stage: run.")

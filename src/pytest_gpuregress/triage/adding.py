@@ -14,7 +14,7 @@ from pytest_gpuregress.spec.project import Project
 from pytest_gpuregress.spec.publishing import IssueLink
 from pytest_gpuregress.triage.checking import cases_after, unsafe
 from pytest_gpuregress.triage.editing import Editor
-from pytest_gpuregress.triage.inference import Failure, Sighting, infer_rules, release, shortest
+from pytest_gpuregress.triage.inference import Failure, Sighting, infer_rules, release
 from pytest_gpuregress.triage.survey import FAILING, Survey
 
 MIN_TELLING = 12  # characters of a rule's text, for it to mark a duplicate
@@ -55,8 +55,7 @@ def entry_for(found: Survey) -> dict[str, Any]:
                 f"nothing can be concluded on {result.toolchain}: {result.reason}", "Leave it out with --toolchain."
             )
     if needs and any(releases[0].release):
-        everything = [release(result.versions, package) for result in found.results]
-        needs[0] += f">={shortest(releases[0], everything)}"
+        needs[0] += ">=" + re.sub(r"^(\d+\.\d+)\.0$", r"\1", str(releases[0]))
     sightings = [Sighting(r.versions, r.hardware, Failure.of(r) if r.verdict in FAILING else None) for r in found.tried]
     return entry | {"stage": case.stage.value, "kernels": list(case.kernels), "expect": infer_rules(package, sightings)}
 

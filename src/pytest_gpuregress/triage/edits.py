@@ -3,6 +3,7 @@
 import ast
 import builtins
 import functools
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -20,7 +21,8 @@ def applied(tree: ast.Module, edit: Edit) -> str:
     try:
         for node, field, value in edit:
             setattr(node, field, value)
-        return ast.unparse(ast.fix_missing_locations(tree)) + "\n"
+        text = ast.unparse(ast.fix_missing_locations(tree)) + "\n"
+        return re.sub(r"(?m)^( .*\n)(?=\w)(?!else|elif|except|finally)", r"\1\n", text)  # a blank line after a block
     finally:
         for node, field, value in reversed(old):
             setattr(node, field, value)
@@ -140,13 +142,26 @@ def variables(tree: ast.Module) -> Iterator[Edit]:
                         yield [*uses, _block(node, field, _without(body, at))]
 
 
+def settings(tree: ast.Module) -> Iterator[Edit]:
+    """A class's constants in place of the attributes with their names."""
+    for statement in (each for node in ast.walk(tree) if isinstance(node, ast.ClassDef) for each in node.body):
+        match statement:
+            case ast.Assign([ast.Name(name)], ast.Constant() as value) | ast.AnnAssign(
+                ast.Name(name), _, ast.Constant() as value
+            ):
+                uses = (
+                    each for each in _expressions(tree) if isinstance(each[2], ast.Attribute) and each[2].attr == name
+                )
+                yield [(node, field, put(value)) for node, field, _, put in uses]
+
+
 def constants(tree: ast.Module) -> Iterator[Edit]:
     for node, field, value, put in _expressions(tree):
         if isinstance(value, ast.Constant) and type(value.value) is int and value.value > 1:
             yield from ([(node, field, put(ast.Constant(each)))] for each in dict.fromkeys((1, value.value // 2)))
 
 
-PASSES: Sequence[Pass] = (unused, statements, unused, branches, arguments, operands, variables, constants)
+PASSES: Sequence[Pass] = (unused, statements, unused, branches, arguments, settings, operands, variables, constants)
 
 
 def _blocks(tree: ast.Module) -> Iterator[tuple[ast.AST, str, list[ast.stmt]]]:

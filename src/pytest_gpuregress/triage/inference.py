@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
@@ -12,6 +12,8 @@ from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.spec.versions import Versions, release_of
 from pytest_gpuregress.triage.editing import Quoted
+
+MIN_SHARED = 40  # characters
 
 
 class Failure(NamedTuple):
@@ -40,6 +42,8 @@ class Sighting:
 
 def infer_rules(package: str, sightings: Sequence[Sighting]) -> list[dict[str, Any]]:
     """In order: the first that applies wins, so a rule for a common failure may reach across those for rare ones."""
+    failures = {each.failure for each in sightings if each.failure}
+    sightings = [replace(each, failure=each.failure and _plainest(each.failure, failures)) for each in sightings]
     releases = sorted({release(each.versions, package) for each in sightings})
     chips = list(dict.fromkeys(each.chip for each in sightings))
     alike = defaultdict(list)
@@ -86,6 +90,13 @@ def shortest(version: Version, releases: Sequence[Version]) -> str:
     return ".".join(
         map(str, (*version.release, 0)[: max(3, len(version.release))] if shares_its_line else version.release[:2])
     )
+
+
+def _plainest(failure: Failure, failures: set[Failure]) -> Failure:
+    """One release may wrap the message that another gives bare."""
+    alike = (each for each in failures if each._replace(signature=failure.signature) == failure)
+    inside = [each for each in alike if len(each.signature) >= MIN_SHARED and each.signature in failure.signature]
+    return min([failure, *inside], key=lambda each: (len(each.signature), each.signature))
 
 
 def _boxes(left: set[tuple[int, str]], barred: set[tuple[int, str]]) -> Iterator[tuple[int, int, set[tuple[int, str]]]]:

@@ -19,14 +19,16 @@ _DISTRIBUTIONS = {
     "sklearn": "scikit-learn",
 }
 _FENCED = re.compile(r"^( *)(`{3,}|~{3,})[^\n`]*\n(.*?)^ *\2", re.MULTILINE | re.DOTALL)
+_INDENTED = re.compile(r"(?:^(?: {4}|\t).*\n?|^ *\n)+", re.MULTILINE)
 
 Aim = tuple[Stage, Sequence[str]]
 
 
 def script_in(markdown: str, place: Place | None = None) -> str:
     """The longest block that is Python and imports something."""
-    blocks = (
-        textwrap.dedent(found[3]) for found in _FENCED.finditer(markdown.replace("\r\n", "\n").replace("\xa0", " "))
+    text = markdown.replace("\r\n", "\n").replace("\xa0", " ")
+    blocks = map(
+        textwrap.dedent, [*(found[3] for found in _FENCED.finditer(text)), *_INDENTED.findall(_FENCED.sub("", text))]
     )
     scripts = [block for block in blocks if _is_script(block)]
     if not scripts:
@@ -55,7 +57,7 @@ def needs_of(script: Path) -> list[str]:
 def aims_of(needs: Sequence[str], source: str) -> list[Aim]:
     """The likeliest first."""
     if needs and needs[0] in ("triton", "cupy"):
-        return [(Stage.COMPILE, ["a100", "h100"]), (Stage.COMPILE, ["t4", "l4", "b200"])]
+        return [(Stage.COMPILE, ["a100", "h100"])]
     if not needs or needs[0] != "jax":
         return [(Stage.RUN, ["h100" if re.search(r"\bcuda\b", source) and "torch" in needs else "cpu"])]
     tpu: list[Aim] = [(Stage.COMPILE, ["tpu-v6e"]), (Stage.LOWER, ["tpu-v6e"])]

@@ -13,7 +13,7 @@ Test = Callable[[str], bool]
 
 def shrink(source: str, test: Test, threads: ThreadPoolExecutor, jobs: int) -> Iterator[str]:
     """Each smaller script that passes, as it is found."""
-    best, tried = ast.unparse(ast.parse(source)) + "\n", set[str]()
+    best, tried = applied(ast.parse(source), []), set[str]()
     if not test(best):  # it depends on its own layout or comments
         return
     yield best

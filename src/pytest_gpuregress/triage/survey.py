@@ -34,14 +34,13 @@ class Survey:
         return [result for result in self.results if result.verdict in FAILING]
 
     @property
-    def wants_a_device(self) -> bool:
-        """It checks values that no kernel computed, or reaches what a virtual target leaves out."""
-        beyond = (
-            r
-            for r in self.results
-            if r.attempts and r.virtual and (r.verdict is Verdict.SKIPPED or "real device" in r.reason)
+    def wants_a_device(self) -> str | None:
+        """Why, if nothing failed and a virtual target cannot tell the rest."""
+        beyond = (r for r in self.results if r.attempts and (r.verdict is Verdict.SKIPPED or "real device" in r.reason))
+        checks = (
+            "its kernels compile, and then it checks values that only a chip computes" if self.case.kernels else None
         )
-        return not self.failing and (bool(self.case.kernels) or any(beyond))
+        return None if self.failing else checks or next((result.reason for result in beyond if result.virtual), None)
 
 
 def survey(
