@@ -80,7 +80,7 @@ def quantised_matmul(
     words = packed_ptr + (depth[:, None] // 8) * stride_wk + columns[None, :]
     shift = (depth[:, None] % 8) * 4
     acc = tl.zeros((BLOCK_M, BLOCK_N), tl.float32)
-    for _ in range(0, tl.cdiv(K, BLOCK_K)):
+    for _ in range(tl.cdiv(K, BLOCK_K)):
         x = tl.load(xs)
         packed = tl.load(words)
         weights = (packed >> shift) & 15
