@@ -3,7 +3,7 @@ import re
 import pytest
 
 TESTS = """
-import os, sys, time
+import atexit, os, sys, time
 import pytest
 
 def raises(error):
@@ -30,11 +30,22 @@ def aborts(words):
         ("mended-FAILED", "crash", {}, lambda: None),
         ("skips-SKIPPED", "crash", {}, lambda: pytest.skip()),
         ("hang-XFAIL", "hang", {}, lambda: time.sleep(600)),
+        ("late-FAILED", "crash", {}, lambda: (atexit.register(aborts, b"the bug"), raises(KeyError("new")))),
         ("typo-ERROR", "eror", {}, lambda: None),
     ]
 ])
 def test_it(body):
     body()
+
+@pytest.fixture
+def aborting():
+    aborts(b"the bug")
+
+@pytest.mark.known_bug("crash")
+@pytest.mark.known_bug("error")
+@pytest.mark.parametrize("_", ["fixture-XFAIL"])
+def test_two(aborting, _):
+    pass
 """
 
 
@@ -51,8 +62,9 @@ def test_a_suite_survives_its_known_bugs(project, workers):
         any=("", {"expect": {"match": "the bug"}}),
         hang=("", {"expect": {"outcome": "timeout"}, "timeout": "1s"}),
     )
+    project.write("pytest.ini", "[pytest]\naddopts = tests -m nothing")
     project.write("tests/test_own.py", TESTS)
-    run = project.call("pytest", "tests", workers, "--strict-markers", "--junitxml=out.xml")
+    run = project.call("pytest", "-m=", workers, "--strict-markers", "--junitxml=out.xml")
     kinds = {
         "failure": "FAILED",
         "error": "ERROR",
@@ -61,9 +73,9 @@ def test_a_suite_survives_its_known_bugs(project, workers):
         "": "PASSED",
     }
     found = re.findall(
-        r'name="test_it\[\w+-(\w+)\]"[^>]*>(?:<(failure|error|skipped type="\S+"))?',
+        r'name="test_\w+\[\w+-(\w+)\]"[^>]*>(?:<(failure|error|skipped type="\S+"))?',
         (project.root / "out.xml").read_text(),
     )
     assert [wanted for wanted, _ in found] == [kinds[kind] for _, kind in found], run.output
-    assert (len(found), run.output.count("\nfixed: "), 'Did you mean "error"?' in run.output) == (16, 2, True)
+    assert (len(found), run.output.count("\nfixed: "), 'Did you mean "error"?' in run.output) == (18, 2, True)
     project.assert_nothing_left()

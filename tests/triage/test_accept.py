@@ -61,14 +61,22 @@ def accepting(project, monkeypatch):
             ".AAA. .AAA.",
             "expect:\n  # Why.\n  - when: {lib: \">=3.1,<3.10\"}  # note\n    match: 'A'\n",
         ),
-        ("expect:\n- match: A\n", "A.--- A.---", 'expect:\n- match: A\n  when: {lib: "<3.1"}\n'),
+        ("expect:\n- match: A\n", "A.... A....", 'expect:\n- match: A\n  when: {lib: "<3.1"}\n'),
         (
             "expect: [{match: A}]  # note\n",
             "AAAAA AA...",
             "expect: [{when: {hardware: [a100]}, match: A}, "
             '{match: A, when: {lib: "<3.2.0", hardware: [h100]}}]  # note\n',
         ),
-        ("expect: {match: A}\n", "A.AAA A.AAA", 'expect:\n  - {when: {lib: "!=3.1"}, match: A}\n'),
+        ("expect: {match: A}\n", "A.AAA A.AAA", 'expect: {match: A, when: {lib: "!=3.1"}}\n'),
+        ("expect: [{match: A}]\n", "-.--- -.---", 'expect: [{match: A, when: {lib: "!=3.1"}}]\n'),
+        ("expect: [{match: A}]\n", "---.. ---..", 'expect: [{match: A, when: {lib: "<3.2.1"}}]\n'),
+        (
+            "expect:\n  -  # well-known\n    match: A\n    when: {lib: '<4'}\n",
+            "AAAAB AAAAB",
+            'expect:\n  - {when: {lib: ">=3.10,<4"}, outcome: crash, match: B}\n'
+            '  -  # well-known\n    match: A\n    when: {lib: "<3.10"}\n',
+        ),
         (
             "expect:\n  - {when: {lib: '3.0'}, match: A}\n  - {when: {lib: '3.1'}, match: B}\n",
             "A.... A....",

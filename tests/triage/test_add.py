@@ -4,8 +4,10 @@ import pytest
 
 from pytest_gpuregress.triage.inference import Failure, Sighting, infer_rules
 
-REPORT = "It breaks:\n\n```\nTraceback: oh no\n```\n\n- like so:\n  ```python\n  import lib\n  lib.fail()\n  ```\n"
-INDEX = '# Mine.\ndefaults: {args: [x]}\ncases:\n  old: {script: old.py, expect: {match: "KeyError: \'old"}}  # note\n'
+REPORT = "It breaks:\n\n```\nTraceback: oh no\n```\n\n- like so:\n"
+REPORT += "  ```python\n  import lib, os\n  vars(lib)[os.environ['CALL']]()\n  ```\n"
+INDEX = '# Mine.\ndefaults: {args: [x], env: {CALL: fail}}\ncases:\n"
+INDEX += "  old: {script: old.py, expect: {match: "KeyError: \'old"}}  # note\n'
 CHECKS = """
 import triton, triton.language as tl
 from pytest_gpuregress.kit import tensor
@@ -28,7 +30,7 @@ def test_from_markdown_to_an_entry_with_no_news(releases):
         "    hardware: [cpu]",
         "    stage: run",
         "    expect:",
-        """      - {when: {lib: "5.0"}, outcome: error, match: "ValueError: new bug"}""",
+        """      - {when: {lib: ">=5.0,<7.0"}, outcome: error, match: "ValueError: new bug"}""",
         """      - {when: {lib: "<5.0"}, outcome: error, match: "KeyError: 'old bug'"}""",
     ], added.output
     assert "old has this signature already" in added.output

@@ -6,6 +6,7 @@ SOURCE = """
 x = 1  # some/lib#22 and lib-1-older are others; so is the word open
 @pytest.mark.known_bug("open")
 # lib-4-other
+# lib-5-clearer
 """
 
 
@@ -14,7 +15,8 @@ def test_what_can_go(project):
         return "", {"needs": "lib>=3.0", "expect": {"when": when, "match": "x"}, **keys}
 
     cases = {"lib-1-old": case({"lib": "<3.2"}), "lib-4-other": case({"nvrtc": "<12"}), "open": case({})}
-    project.cases(**cases, linked=case({"lib": "3.2"}, issue="https://github.com/some/lib/issues/2"))
+    linked = case({"lib": "3.2"}, issue="https://github.com/some/lib/issues/2")
+    project.cases(**cases, linked=linked, **{"lib-5-clearer": case({"lib": "<3.1"}, correct={"raises": "ValueError"})})
     project.write("src/code.py", SOURCE)
     project.write(".venv/code.py", SOURCE)
     project.write("pyproject.toml", "[project]\ndependencies = ['lib>=3.2,<4']")
@@ -23,12 +25,13 @@ def test_what_can_go(project):
         output = project.call("gpuregress", "workarounds", *words).output
         return {int(line): word for word, line in re.findall(r"^(\w+ \w+) +\S+code.py:(\d)", output, re.MULTILINE)}
 
-    assert standings() == {1: "can go", 2: "still needed", 4: "still needed", 5: "cannot tell"}
+    assert standings() == {1: "can go", 2: "still needed", 4: "still needed", 5: "cannot tell", 6: "still needed"}
     assert standings("--oldest", "lib=3.3", "--oldest=nvrtc=12") == {
         1: "can go",
         2: "can go",
         4: "still needed",
         5: "can go",
+        6: "still needed",
     }
     assert standings("--oldest", "lib=3.1.9")[1] == "still needed"
     assert project.call("gpuregress", "workarounds", "--oldest", "lib").status == 4

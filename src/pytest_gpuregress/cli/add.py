@@ -29,13 +29,13 @@ from pytest_gpuregress.execute.output import printable
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.plan import Selection
 from pytest_gpuregress.spec import values
-from pytest_gpuregress.spec.case import Stage
+from pytest_gpuregress.spec.case import Program, Stage
 from pytest_gpuregress.spec.index import SCRIPT_SUFFIXES
 from pytest_gpuregress.spec.project import Project, load_project
 from pytest_gpuregress.spec.publishing import IssueLink
 from pytest_gpuregress.triage import adding
 from pytest_gpuregress.triage.editing import block
-from pytest_gpuregress.triage.pasted import script_in
+from pytest_gpuregress.triage.pasted import needs_of, script_in
 from pytest_gpuregress.triage.survey import Survey, survey, untried
 
 
@@ -73,7 +73,8 @@ def add(
             if not yes and not typer.confirm("This code is a stranger's, and would run with your rights. Run it?"):
                 return 1
         with started(project, Settings(sources, asked, jobs_from(jobs))) as engine:
-            found = survey(engine, project, draft, asked, stage, seconds, progress)
+            env = adding.default_variables(adding.index_for(project, needs_of(draft), draft))
+            found = survey(engine, project, Program(draft, env=env), asked, stage, seconds, progress)
         if (
             not found.tried
             and not found.wants_a_device

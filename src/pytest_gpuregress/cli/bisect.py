@@ -41,7 +41,9 @@ from pytest_gpuregress.triage import bisection
 from pytest_gpuregress.triage.bisection import State, changes, obstacle, said
 from pytest_gpuregress.triage.releases import pinned, published
 
-SKIP = 125  # as git bisect run takes it
+SAME, DIFFERENT, UNTRIED = 0, 10, 11
+# To git, 1 is "new", 255 "stop" and 125 "skip". A step that fails in any other way must not read as "new".
+_STEP = f'cd "$0" && "$@"; case $? in {SAME}) exit 0;; {DIFFERENT}) exit 1;; 2) exit 255;; *) exit 125;; esac'
 
 
 def bisect(
@@ -89,6 +91,11 @@ def bisect(
     if not build or not old or others or not chosen.interpreter:
         raise bad(
             "--git needs --build, --old, and one --toolchain with an interpreter", "The build installs into that."
+        )
+
+    if not step and ask_git(git, "ls-files", "--", str(cases[0].place.file)):
+        raise bad(
+            "the case is in that repository, so it would change from commit to commit", "Give a copy with --corpus."
         )
 
     def built_state() -> State | None:
@@ -157,7 +164,7 @@ def _among_commits(folder: Path, old: str, new: str, built_state: Callable[[], S
             again = [
                 "sh",
                 "-c",
-                'cd "$0" && exec "$@"',
+                _STEP,
                 os.getcwd(),
                 sys.executable,
                 "-m",
@@ -181,7 +188,7 @@ def _one_step(file: Path, built_state: Callable[[], State | None]) -> int:
     """git bisect run calls this."""
     state = built_state()
     old = [Result.from_record(json.loads(line)) for line in file.read_text().splitlines()]
-    return int(bool(changes(old, state))) if state else SKIP
+    return UNTRIED if not state else DIFFERENT if changes(old, state) else SAME
 
 
 def _in_words(state: State) -> str:

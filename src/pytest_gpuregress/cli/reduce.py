@@ -29,7 +29,7 @@ from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.judge.expectation import Standing
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.plan import Cell, Selection, named_cases, plan
-from pytest_gpuregress.spec.case import Case
+from pytest_gpuregress.spec.case import Case, Program
 from pytest_gpuregress.spec.project import Project, load_project
 from pytest_gpuregress.spec.toolchain import CURRENT
 from pytest_gpuregress.toolchains.cache import built_prefix
@@ -88,7 +88,7 @@ def reduce(
 def _failing_cell(engine: Engine, project: Project, name: str, selection: Selection) -> tuple[Cell, Result]:
     """The first that fails, trying toolchains that are built before those that are not."""
     if name.endswith(".py") and os.path.isfile(name):
-        found = survey(engine, project, Path(os.path.abspath(name)), selection, None, Case.timeout, progress)
+        found = survey(engine, project, Program(Path(os.path.abspath(name))), selection, None, Case.timeout, progress)
         cases, toolchains = [found.case], [result.toolchain for result in found.failing]
     else:
         cases = named_cases(project.cases, [name])

@@ -25,7 +25,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
     if any(item.get_closest_marker("known_bug") for item in session.items):
         from pytest_gpuregress.plugin.known_bug import KnownBugs
 
-        session.config.pluginmanager.register(KnownBugs(session.config))
+        session.config.pluginmanager.register(KnownBugs(session))
 
 
 def _corpus_to_collect(config: pytest.Config) -> Path | None:

@@ -1,14 +1,9 @@
 """`@pytest.mark.known_bug("case-id")` on a project's own test. Loaded only where a test has that mark."""
 
-import contextlib
 import os
-import signal
-import subprocess
-import sys
-import tempfile
 import threading
-from collections.abc import Generator
-from dataclasses import dataclass, replace
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -22,6 +17,7 @@ from pytest_gpuregress.hardware.catalogue import Chip
 from pytest_gpuregress.judge.expectation import matches
 from pytest_gpuregress.judge.outcome import outcome_of
 from pytest_gpuregress.plan import named_cases
+from pytest_gpuregress.plugin import apart
 from pytest_gpuregress.spec.case import Case
 from pytest_gpuregress.spec.project import Project, Sources, load_project
 from pytest_gpuregress.spec.rules import Outcome, Rule
@@ -29,8 +25,6 @@ from pytest_gpuregress.spec.toolchain import CURRENT
 from pytest_gpuregress.spec.versions import Versions
 from pytest_gpuregress.toolchains.environment import prepare
 
-ISOLATED = "GPUREGRESS_ISOLATED"  # set for the pytest that runs one test apart
-START_SECONDS = 5  # for that pytest, on top of the case's own limit
 _FATAL = {Outcome.CRASH, Outcome.TIMEOUT, Outcome.OOM}
 
 
@@ -58,93 +52,55 @@ class Bug:
 
 
 class KnownBugs:
-    def __init__(self, config: pytest.Config) -> None:
-        self._config = config
-        self._bugs: dict[str, Bug] = {}
+    def __init__(self, session: pytest.Session) -> None:
+        self._config = session.config
+        self._bugs: list[Bug] = []  # of the test that is running, if it is judged in this process
+        self._is_in_call = self._has_shown = False
+        if apart.TEST in os.environ:  # the settings may name others
+            session.items[:] = [item for item in session.items if item.nodeid == os.environ[apart.TEST]][:1]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        self._bugs, self._has_shown = [], False
         try:
-            bug = self._bug_of(item)
+            bugs = list(self._bugs_of(item))
         except BadInput as error:
             raise pytest.fail.Exception(f"known_bug: {error}", pytrace=False) from None
-        if bug and Outcome.OOM in bug.rule.outcome:
-            pytest.skip(f"{bug.case.name} would use up the memory here")
-        if bug and bug.may_be_fatal and not os.environ.get(ISOLATED):
-            item.runtest = lambda: self._run_apart(item, bug)  # type: ignore[method-assign]
-        elif bug:
-            self._bugs[item.nodeid] = bug
+        if hungry := next((bug for bug in bugs if Outcome.OOM in bug.rule.outcome), None):
+            pytest.skip(f"{hungry.case.name} would use up the memory here")
+        if any(bug.may_be_fatal for bug in bugs) and apart.TEST not in os.environ:
+            # Its fixtures may meet the bug too, so they are set up only there.
+            vars(item).update(setup=lambda: None, runtest=lambda: _judge_apart(item, bugs), teardown=lambda: None)
+        else:
+            self._bugs = bugs
+            apart.note("began")
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
+    def pytest_runtest_call(self) -> Generator[None, Any, Any]:
+        self._is_in_call = True  # a report made meanwhile is a subtest's
+        try:
+            return (yield)
+        finally:
+            self._is_in_call = False
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
         report = yield
-        if (bug := self._bugs.get(item.nodeid)) and call.when == "call":
-            if report.passed and bug.is_certain:
-                report.outcome, report.longrepr = "failed", bug.fixed
-            elif (
-                report.failed
-                and call.excinfo
-                and bug.explains(_raised(call.excinfo.value, report.capstdout + report.capstderr, bug))
-            ):
-                report.outcome, report.wasxfail = "skipped", f"known: {bug.case.name}"
+        is_whole_pass = report.passed and call.when == "call" and not self._is_in_call
+        error, output = call.excinfo and call.excinfo.value, report.capstdout + report.capstderr
+        shown = report.failed and error and any(bug.explains(_raised(error, output, bug)) for bug in self._bugs)
+        if shown or (is_whole_pass and self._has_shown):
+            self._has_shown = True
+            report.outcome, report.wasxfail = "skipped", _known(self._bugs)
+            apart.note("known")
+        elif is_whole_pass and (certain := [bug for bug in self._bugs if bug.is_certain]):
+            report.outcome, report.longrepr = "failed", certain[0].fixed
+            apart.note("fixed")
+        elif call.when == "call" or not report.passed:
+            apart.note(report.outcome)
         return report
 
-    def _run_apart(self, item: pytest.Item, bug: Bug) -> None:
-        test = f"{item.path}::{item.nodeid.partition('::')[2]}"
-        settings = ["-c", str(self._config.inipath or os.devnull), f"--rootdir={self._config.rootpath}"]
-        command = [
-            sys.executable,
-            "-m",
-            "pytest",
-            test,
-            *settings,
-            "-q",
-            "-s",
-            "-rxs",
-            "--tb=short",
-            "-p",
-            "no:cacheprovider",
-        ]
-        command += ["-n0"] * self._config.pluginmanager.hasplugin("xdist")
-        variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_XDIST")}
-        with tempfile.TemporaryFile() as output:
-            process = subprocess.Popen(
-                command,
-                cwd=self._config.invocation_params.dir,
-                env=variables | {ISOLATED: "1"},
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-            )
-            try:
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    process.wait(bug.case.timeout + START_SECONDS)
-                status = process.returncode
-            finally:
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
-            output.seek(0)
-            scanner = OutputScanner(bug.rule.patterns)
-            for data in iter(lambda: output.read(2**20), b""):
-                scanner.feed(data)
-        seen = Observation(output=scanner.finish([]), limit=Outcome.TIMEOUT if status is None else None, exit=status)
-        if status and status < 0:
-            seen = replace(seen, exit=None, signal=signal.Signals(-status).name)
-        log = seen.output.log
-        # What it could judge itself, it did.
-        if "\nXFAIL " in log if status == 0 else seen.exit is None and bug.explains(seen):
-            pytest.xfail(f"known: {bug.case.name}")
-        if status == 0 and "\nSKIPPED " in log:
-            pytest.skip(log.partition("\nSKIPPED ")[2].partition("\n")[0])
-        if status != 0:
-            pytest.fail(
-                bug.fixed if bug.fixed in log else f"run apart, it ended in {outcome_of(seen).value}:\n{log}",
-                pytrace=False,
-            )
-
-    def _bug_of(self, item: pytest.Item) -> Bug | None:
+    def _bugs_of(self, item: pytest.Item) -> Iterator[Bug]:
         for mark in item.iter_markers("known_bug"):
             if len(mark.args) != 1 or not isinstance(mark.args[0], str) or mark.kwargs.keys() - {"hardware"}:
                 raise bad('write it as known_bug("case-id"), or with hardware="h100"')
@@ -154,8 +110,7 @@ class KnownBugs:
                 is_met = all(need.range.covers(self._versions.get(need.name)) for need in case.needs[:1])
                 for chip in (chip for chip in chips if chip in case.hardware or not chip.is_cpu):
                     if rule := next((rule for rule in case.expect if rule.when.holds(chip, self._versions)), None):
-                        return Bug(case, rule, is_met and chip in case.hardware and case.observed and not rule.flaky)
-        return None
+                        yield Bug(case, rule, is_met and chip in case.hardware and case.observed and not rule.flaky)
 
     @cached_property
     def _project(self) -> Project:
@@ -181,6 +136,24 @@ class KnownBugs:
             if (value := getattr(device, name))
         }
         return {**prepare(CURRENT, names, print, threading.Event()).versions, **facts}
+
+
+def _judge_apart(item: pytest.Item, bugs: Sequence[Bug]) -> None:
+    patterns = [pattern for bug in bugs for pattern in bug.rule.patterns]
+    seen, words = apart.run_apart(item, max(bug.case.timeout for bug in bugs), patterns)
+    met_the_bug = "known" in words if seen.exit is not None else any(bug.explains(seen) for bug in bugs)
+    if "began" in words and "failed" not in words and met_the_bug:
+        pytest.xfail(_known(bugs))
+    if seen.exit == 0 and "skipped" in words:
+        pytest.skip(seen.output.log.partition("\nSKIPPED ")[2].partition("\n")[0])
+    if seen.exit == 1 and "fixed" in words:
+        pytest.fail(next(bug.fixed for bug in bugs if bug.is_certain), pytrace=False)
+    if seen.exit != 0 or "passed" not in words:
+        pytest.fail(f"run apart, it did not fail as known:\n{seen.output.log}", pytrace=False)
+
+
+def _known(bugs: Sequence[Bug]) -> str:
+    return f"known: {', '.join(dict.fromkeys(bug.case.name for bug in bugs))}"
 
 
 def _raised(error: BaseException, captured: str, bug: Bug) -> Observation:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from packaging.version import Version
 from yaml import MappingNode, SequenceNode
 
 from pytest_gpuregress.hardware.catalogue import Catalogue
@@ -13,7 +14,7 @@ from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.plan import Cell
 from pytest_gpuregress.spec.case import Case
 from pytest_gpuregress.spec.rules import Condition, Rule
-from pytest_gpuregress.spec.versions import Range
+from pytest_gpuregress.spec.versions import Range, Versions, release_of
 from pytest_gpuregress.triage.checking import cases_after, unsafe
 from pytest_gpuregress.triage.editing import Editor, Quoted
 from pytest_gpuregress.triage.inference import Failure, Sighting, infer_rules, release, shortest
@@ -43,25 +44,27 @@ def accept_case(
     package = case.needs[0].name if case.needs else ""
     path = ["cases", case.id, *(["variants", case.variant] if case.variant else [])]
     ran = {result.cell for result in results}
-    # A rule that a new one now hides is cut back too, unless cells that did not run may still need it.
-    freed = [result for result in taken if result.works or all(cell.id in ran for cell in cells)]
-    narrowed = [_narrowed(rule, case, package, results, freed) for rule in case.expect]
-    sightings = [
-        Sighting(r.versions, r.hardware, Failure.of(r) if r in taken and not r.works else None) for r in results
-    ]
-    sightings += [  # what did not run stays as it was
+    untried = [  # these stay as they were
         Sighting({package: pins[0]}, cell.chip.name, None)
         for cell in cells
         if cell.id not in ran and (pins := cell.toolchain.declared.get(package))
     ]
-    sightings += [
-        Sighting(sightings[0].versions, chip.name, None)
-        for chip in case.hardware
-        if all(s.chip != chip.name for s in sightings)
-    ]
-    added = infer_rules(package, sightings)
+    narrowed = [_narrowed(rule, case, package, results, taken, untried) for rule in case.expect]
+    added = []
+    for old in (None, *case.expect):
+        fresh = [result for result in taken if not result.works and known_rule(case, result) is old]
+        seen = [Sighting(each.versions, each.hardware, Failure.of(each) if each in fresh else None) for each in results]
+        seen += [
+            Sighting(seen[0].versions, chip.name, None)
+            for chip in case.hardware
+            if all(s.chip != chip.name for s in seen)
+        ]
+        added += [_inside(settings, old, package) for settings in infer_rules(package, seen + untried)]
 
     items = editor.find(*path, "expect")
+    if isinstance(items, MappingNode) and not added and len(narrowed[0]) == 1:
+        _set_when(editor, [*path, "expect"], case.expect[0].when, narrowed[0][0].when)
+        return
     is_own = isinstance(items, SequenceNode) and all(editor.find(*path, "expect", at) for at in range(len(items.value)))
     if not is_own or not any(narrowed):
         editor.set(path, "expect", [*added, *(_settings(rule) for rules in narrowed for rule in rules)])
@@ -90,6 +93,27 @@ def verify(
                 raise unsafe(editor, f"no rule tells {result.cell} from its neighbours")
 
 
+def _inside(settings: dict[str, Any], old: Rule | None, package: str) -> dict[str, Any]:
+    """A changed failure is known no more widely than the one that it replaces."""
+    options = old.when.ranges.get(package, ()) if old else ()
+    when = {
+        key: value for key, value in _when(old.when if old else Condition()).items() if key not in (package, "hardware")
+    }
+    when = settings.get("when", {}) | when
+    upper = [
+        f"{sign.replace('==', '<=')}{bound}"
+        for each in options
+        for sign, bound in each.bounds
+        if sign in ("<", "<=", "==")
+    ]
+    span = Range.parse(when.get(package, ""))
+    if upper and not any(sign in ("<", "==") for sign, _ in span.bounds):
+        when[package] = Quoted(
+            ",".join(filter(None, (span.text, max(upper, key=lambda each: release_of(each.lstrip("<="))))))
+        )
+    return ({"when": when} if when else {}) | {key: value for key, value in settings.items() if key != "when"}
+
+
 def _meaning(case: Case) -> list[str]:
     return [f"{rule.when}: {rule}" for rule in case.rules]
 
@@ -98,23 +122,30 @@ def _applies(rule: Rule, case: Case, result: Result) -> bool:
     return any(chip.name == result.hardware and rule.when.holds(chip, result.versions) for chip in case.hardware)
 
 
-def _narrowed(rule: Rule, case: Case, package: str, results: Sequence[Result], taken: Sequence[Result]) -> list[Rule]:
+def _narrowed(
+    rule: Rule,
+    case: Case,
+    package: str,
+    results: Sequence[Result],
+    taken: Sequence[Result],
+    untried: Sequence[Sighting],
+) -> list[Rule]:
     """What is left of a rule once it no longer applies to `taken`: a rule for each set of chips."""
     under = [result for result in results if _applies(rule, case, result)]
     if not any(result in taken for result in under):
         return [rule]
+    releases = sorted(
+        {release(each.versions, package) for each in results} | {release(s.versions, package) for s in untried}
+    )
     chips = defaultdict(list)
     for chip in (chip for chip in case.hardware if rule.when.hardware is None or chip in rule.when.hardware):
         here = [result for result in under if result.hardware == chip.name]
-        fixed = [result for result in here if result in taken]
-        failing = [result for result in here if result not in fixed and known_rule(case, result) is rule]
-        if package or not fixed:
-            chips[
-                tuple(
-                    _closed(each, package, fixed, failing, results)
-                    for each in rule.when.ranges.get(package, [Range.parse("")])
-                )
-            ].append(chip)
+        freed = [result.versions for result in here if result in taken]
+        kept = [result.versions for result in here if result not in taken and known_rule(case, result) is rule]
+        kept += [each.versions for each in untried if each.chip == chip.name]
+        if package or not freed:
+            spans = rule.when.ranges.get(package, [Range.parse("")])
+            chips[tuple(_closed(each, package, freed, kept, releases) for each in spans)].append(chip)
     rules = []
     for options, hardware in chips.items():
         if ranges := tuple(filter(None, options)):
@@ -126,17 +157,17 @@ def _narrowed(rule: Rule, case: Case, package: str, results: Sequence[Result], t
 
 
 def _closed(
-    span: Range, package: str, fixed: Sequence[Result], failing: Sequence[Result], results: Sequence[Result]
+    span: Range, package: str, freed: Sequence[Versions], kept: Sequence[Versions], releases: Sequence[Version]
 ) -> Range | None:
     """None if nothing is left of it."""
-    releases = sorted({release(result.versions, package) for result in results})
-    working = sorted({release(r.versions, package) for r in fixed if span.covers(r.versions.get(package))})
+    working, failing = (
+        sorted({release(each, package) for each in side if span.covers(each.get(package))}) for side in (freed, kept)
+    )
     if not working:
         return span
     if any(sign == "==" for sign, _ in span.bounds) and not failing:
         return None
-    last_failing = max((release(result.versions, package) for result in failing), default=None)
-    holes = [each for each in working if last_failing and each < last_failing]
+    holes = [each for each in working if failing and each < failing[-1]]
     clauses = [f"{sign}{bound}" for sign, bound in span.bounds] + [f"!={shortest(each, releases)}" for each in holes]
     if rest := working[len(holes) :]:
         clauses = [*(clause for clause in clauses if not re.match("<", clause)), f"<{shortest(rest[0], releases)}"]

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from pytest_gpuregress.errors import bad
+from pytest_gpuregress.errors import Mistakes, bad
 from pytest_gpuregress.judge.verdict import Verdict
-from pytest_gpuregress.spec import layout
+from pytest_gpuregress.spec import layout, values
 from pytest_gpuregress.spec.case import Case, Stage
+from pytest_gpuregress.spec.document import read_document
 from pytest_gpuregress.spec.project import Project
 from pytest_gpuregress.spec.publishing import IssueLink
 from pytest_gpuregress.triage.checking import cases_after, unsafe
@@ -78,11 +79,18 @@ def index_for(project: Project, needs: Sequence[str], script: Path) -> Path:
     return next(filter(Path.is_file, files), corpus / layout.INDEX_NAMES[0])
 
 
+def default_variables(index: Path) -> dict[str, str]:
+    """An entry can undo any other default, but `env` merges."""
+    defaults = values.given(read_document(index, Mistakes())).get("defaults") if index.exists() else None
+    env = defaults and values.given(defaults).get("env")
+    return values.environment(env) if env else {}
+
+
 def with_entry(project: Project, index: Path, name: str, entry: dict[str, Any]) -> Editor:
     editor = Editor(index, None if index.exists() else "format: 1\n")
     defaults = editor.find("defaults")
     inherited = {str(key.value).lower() for key, _ in defaults.value or ()} if defaults else set()
-    # It was tried with none of the index's defaults.
+    # It was tried with none of these.
     undone: dict[str, Any] = {
         key: [] for key in inherited & {"args", "needs", "kernels", "expect", "correct", "bounds", "emits", "metrics"}
     }

@@ -95,7 +95,7 @@ class Editor:
         at = _start(items.value[index])
         if items.flow_style:
             return self._replace(at, at, f"{flow(item)}, ")
-        dash = self.text.rindex("-", 0, at)
+        dash = self._dash_before(at)
         line = self.text.rfind("\n", 0, dash) + 1
         above = re.search(r"(?m)(^ *#.*\n)*\Z", self.text[:line])
         at = above.start() if above else line
@@ -109,7 +109,7 @@ class Editor:
         if items.flow_style:
             comma = re.match(r"\s*,\s*", self.text[end:])
             return self._replace(start, end + (comma.end() if comma else 0), "")
-        line = self.text.rfind("\n", 0, self.text.rindex("-", 0, start))
+        line = self.text.rfind("\n", 0, self._dash_before(start))
         return self._replace(line, self._line_end(end), "")
 
     def write(self, file: Path) -> None:
@@ -126,6 +126,9 @@ class Editor:
 
     def _replace(self, start: int, end: int, text: str) -> None:
         self.text = self.text[:start] + text + self.text[end:]
+
+    def _dash_before(self, at: int) -> int:
+        return max(found.end() for found in re.finditer(r"(?m)^ *(?=-\s)", self.text[: at + 1]))
 
     def _line_end(self, at: int) -> int:
         return (self.text + "\n").index("\n", at)

@@ -1,5 +1,6 @@
 """The fewest rules that explain what was seen."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -74,13 +75,9 @@ def range_over(releases: Sequence[Version], first: int, last: int) -> str:
     """Open at an end where nothing beyond was seen."""
     lower = f">={shortest(releases[first], releases)}" if first else ""
     upper = f"<{shortest(releases[last + 1], releases)}" if last + 1 < len(releases) else ""
-    if (
-        lower
-        and upper
-        and first == last
-        and sum(each.release[:2] == releases[first].release[:2] for each in releases) == 1
-    ):
-        return lower.removeprefix(">=") if len(releases[first].release) > 1 else f"{lower},{upper}"
+    line = re.fullmatch(r">=(\d+)\.(\d+)", lower)
+    if line and upper.removesuffix(".0") == f"<{line[1]}.{int(line[2]) + 1}":
+        return lower.removeprefix(">=")
     return ",".join(filter(None, (lower, upper)))
 
 

@@ -46,13 +46,15 @@ class Survey:
 def survey(
     engine: Engine,
     project: Project,
-    script: Path,
+    program: Program,
     asked: Selection,
     stage: Stage | None,
     timeout: float,
     progress: Progress,
 ) -> Survey:
     """The first aim at which it fails; or else the first at which it could be tried."""
+    script = program.script
+    assert script
     names = needs_of(script)
     aims = aims_of(names, script.read_text(errors="replace"))
     if asked.hardware or stage:
@@ -64,7 +66,7 @@ def survey(
         if aim[0] is not Stage.LOWER or not any(
             each.tried and each.case.hardware[0].name == aim[1][0] for each in surveys
         ):
-            case = replace(_case(project, script, names, aim), timeout=timeout)
+            case = replace(_case(project, script, names, aim), timeout=timeout, program=program)
             surveys.append(_with_kernels(engine, project, case, asked.toolchains, progress))
             if surveys[-1].failing:
                 return surveys[-1]

@@ -13,6 +13,7 @@ from pytest_gpuregress.errors import Place, bad
 from pytest_gpuregress.git import ask_git
 from pytest_gpuregress.spec.case import Case
 from pytest_gpuregress.spec.publishing import upstream_issues
+from pytest_gpuregress.spec.rules import Outcome
 from pytest_gpuregress.spec.versions import Range, common_name
 
 if sys.version_info >= (3, 11):
@@ -95,6 +96,9 @@ def standing(case: Case, floors: Mapping[str, Range]) -> tuple[str, str]:
             if unstated := [name for name in rule.when.ranges if name not in floors]:
                 return UNKNOWN, f"it fails on {rule.when}, and no oldest {unstated[0]} is given"
             return NEEDED, f"it fails on {rule.when}" if rule.when.ranges else "no release is known to fix it"
+    refusals = [rule for rule in case.correct if Outcome.PASS not in rule.outcome]
+    if refusals:
+        return NEEDED if len(refusals) == len(case.correct) else UNKNOWN, "its fix may be only a clearer error"
     need = case.needs[0] if case.needs else None
     if need and need.name in floors and not all(need.range.covers(str(bound)) for _, bound in floors[need.name].bounds):
         return UNKNOWN, f"it was tried only on {need}"
