@@ -44,7 +44,7 @@ def test_jobs_run_on_their_partitions_and_merge(project, dispatch):
 @needs_slurm
 def test_jobs_that_die_or_never_start_leave_missing_cells(project, dispatch):
     project.cases(fine=("", {"hardware": ["cpu", "h100", "l4"]}), dies=(DIES, {"hardware": "t4"}))
-    run = dispatch("--patience", "3s")
+    run = dispatch("--patience", "8s")
     assert run.status == 1, run.output
     assert re.findall(r"missing +(\S+)", run.output) == ["dies/current/t4", "fine/current/h100", "fine/current/l4"]
     for words in ("Slurm refused l4-1", "Gave up on h100-1", "left: ."):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from pytest_gpuregress.errors import BadInput
-from pytest_gpuregress.history.runfile import read_results
+from pytest_gpuregress.history.runfile import read_results, whole_runs
 from pytest_gpuregress.spec.project import Sources, load_project
 
 PROMISED = """cell case title issue toolchain hardware stage virtual case_hash toolchain_hash versions device expected
@@ -37,6 +37,13 @@ def test_files_of_format_1_open_whole(stored):
     project = load_project(Sources.find(stored))
     assert [case.name for case in project.cases] == ["everything[narrow]", "everything[wide]", "reported"]
     assert list(project.matrix.toolchains) == ["triton-3.1.0", "triton-3.10", "julia-1.6", "jax-latest", "my-build"]
+
+
+def test_a_part_with_metrics_opens_whole(stored):
+    (run,) = whole_runs(stored.with_name("part-1.jsonl"))
+    record = json.loads(stored.with_name("part-1.jsonl").read_text().splitlines()[1])
+    assert json.loads(run.results[record["cell"]].to_line()).items() >= record.items()
+    assert (run.job, run.promised) == ("h100-1", ["h100"])
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,11 @@ from pytest_gpuregress.triage.inference import Failure, Sighting, infer_rules
 
 REPORT = "It breaks:\n\n```\nTraceback: oh no\n```\n\n- like so:\n"
 REPORT += "  ```python\n  import lib, os\n  vars(lib)[os.environ['CALL']]()\n  ```\n"
-INDEX = '# Mine.\ndefaults: {args: [x], env: {CALL: fail}}\ncases:\n"
-INDEX += "  old: {script: old.py, expect: {match: "KeyError: \'old"}}  # note\n'
+INDEX = """# Mine.
+defaults: {args: [x], env: {CALL: fail}}
+cases:
+  old: {script: old.py, expect: {match: "KeyError: 'old"}}  # note
+"""
 CHECKS = """
 import triton, triton.language as tl
 from pytest_gpuregress.kit import tensor
