@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from pytest_gpuregress.cli.shared import Cases, Corpus, MatrixFile, counted, find_sources, named_runs, say
-from pytest_gpuregress.errors import bad, short_path
+from pytest_gpuregress.cli.shared import Cases, Corpus, MatrixFile, counted, named_runs, own_sources, say
+from pytest_gpuregress.errors import short_path
 from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.history.run import merged
 from pytest_gpuregress.judge.verdict import Verdict
@@ -28,9 +28,7 @@ def accept(
     matrix: MatrixFile = None,
 ) -> int:
     """Rewrite expectations to agree with the last run. Exits 1 if some news was not accepted."""
-    project = load_project(sources := find_sources(corpus, matrix))
-    if sources.is_shipped:
-        raise bad("there is no corpus here", "Start one with gpuregress init.")
+    project = load_project(sources := own_sources(corpus, matrix))
     by_case, cells = defaultdict(list), defaultdict(list)
     for result in merged(named_runs([run] if run else None, sources.root)).results.values():
         by_case[result.name].append(result)
@@ -67,7 +65,7 @@ def accept(
 
 def _objection(case: Case, result: Result, takes_regressions: bool) -> str | None:
     if result.verdict is Verdict.BROKEN:
-        return f"is broken: {result.reason.partition(chr(10))[0]}"
+        return f"is broken: {result.brief_reason}"
     if result.verdict is Verdict.SLOWER:
         return "is slower: that takes gpuregress baseline accept"
     if result.verdict is Verdict.SKIPPED or not disagrees(case, result):

@@ -16,7 +16,7 @@ from pytest_gpuregress.cli.shared import (
     Jobs,
     MatrixFile,
     Toolchains,
-    find_sources,
+    own_sources,
     progress,
     say,
     seconds_of,
@@ -57,9 +57,7 @@ def add(
     yes: Annotated[bool, typer.Option("--yes", help="Run an issue's code without asking.")] = False,
 ) -> int:
     """Try a script over the matrix, and write its entry."""
-    project = load_project(sources := find_sources(corpus, matrix))
-    if sources.is_shipped:
-        raise bad("there is no corpus here", "Start one with gpuregress init.")
+    project = load_project(sources := own_sources(corpus, matrix))
     if not script and not issue:
         raise bad("there is nothing to add", "Give a script, or --issue URL.")
     name = name or adding.case_id(script or Path("repro"), issue)
@@ -138,7 +136,7 @@ def _write(project: Project, found: Survey, name: str, issue: str | None, draft:
     for result in (
         each for each in found.results if each.verdict is Verdict.BROKEN and each.hardware == entry["hardware"][0]
     ):
-        say(f"Not tried on {result.toolchain}: {result.reason.partition(chr(10))[0]}")
+        say(f"Not tried on {result.toolchain}: {result.brief_reason}")
     if found.wants_a_device or not found.tried:
         say(
             f"It needs a device: {found.wants_a_device or 'its stage is run'}.",

@@ -57,7 +57,7 @@ def report(
     sources = find_sources(None, None)
     run = merged(named_runs(runs, sources.root))
     gate = Gate.of(failing_verdicts(fail_on, sources), against, sources.root, progress)
-    if against and merged(named_runs([against], sources.root)).id == run.id:
+    if gate.against_id == run.id:
         raise bad("--against names the very run that is being reported", "For the one before it, give previous.")
     results = in_order(run.results.values())
     if html:

@@ -61,6 +61,14 @@ def progress(line: str) -> None:
     print(line, file=sys.stderr, flush=True)
 
 
+def own_sources(corpus: Path | None, matrix: Path | None) -> Sources:
+    """For a command that edits the corpus, which must not be the shipped one."""
+    sources = find_sources(corpus, matrix)
+    if sources.is_shipped:
+        raise bad("there is no corpus here", "Start one with gpuregress init.")
+    return sources
+
+
 def say(*parts: RenderableType) -> None:
     print(render(parts, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR")), flush=True)
 

@@ -30,7 +30,7 @@ class DevicePool:
         devices = [device for device in self.attached if device.chip == cell.chip] if cell.needs_device else []
         commonest = max(devices, key=lambda device: sum(each.model == device.model for each in devices), default=None)
         alike = [device for device in devices if commonest and device.model == commonest.model]
-        devices = alike if is_timed(cell) and len(alike) >= cell.case.devices else devices
+        devices = alike if cell.case.devices <= len(alike) < len(devices) and is_timed(cell) else devices
         return devices if self._spreads or cell.chip.is_tpu else devices[: cell.case.devices]
 
     def shortage(self, cell: Cell) -> str | None:

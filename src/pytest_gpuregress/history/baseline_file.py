@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from pytest_gpuregress.errors import BadInput, Mistakes, Place, bad, short_path
+from pytest_gpuregress.files import write_whole
 from pytest_gpuregress.judge.metric import Metric
 from pytest_gpuregress.spec import values
 from pytest_gpuregress.spec.document import Node, read_document
@@ -68,20 +69,15 @@ def read_entries(file: Path) -> list[Entry]:
 
 
 def write_entries(file: Path, entries: Iterable[Entry]) -> None:
-    """Whole or not at all."""
     ordered = sorted(
         entries, key=lambda e: (e.variant or "", e.hardware, e.model or "", [*e.versions.items()], e.toolchain, e.name)
     )
     document = {"format": FORMAT, "baselines": list(map(_record, ordered))}
     body = yaml.safe_dump(document, default_flow_style=None, sort_keys=False, width=1000, allow_unicode=True)
-    draft = file.with_name(f".{file.name}.{os.getpid()}")
     try:
         file.parent.mkdir(exist_ok=True)
-        draft.write_text(_HEADING + body, encoding="utf-8")
-        draft.replace(file)
+        write_whole(file, (_HEADING + body).encode())
     except OSError as error:
-        if os.path.exists(draft):
-            draft.unlink()
         raise bad(f"cannot write {short_path(file)}: {error.strerror}") from None
 
 

@@ -19,11 +19,15 @@ DEFAULT_FAIL_ON = frozenset({Verdict.REGRESSED, Verdict.CHANGED, Verdict.SLOWER,
 class Gate:
     fail_on: frozenset[Verdict]
     against: Mapping[str, Result]
+    against_id: str | None = None
 
     @classmethod
     def of(cls, fail_on: str | None, against: str | None, root: Path, warn: Callable[[str], None]) -> "Gate":
         verdicts = DEFAULT_FAIL_ON if fail_on is None else _parse_verdicts(fail_on)
-        return cls(verdicts, merged(find_runs(os.path.expanduser(against), root, warn)).results if against else {})
+        if not against:
+            return cls(verdicts, {})
+        run = merged(find_runs(os.path.expanduser(against), root, warn))
+        return cls(verdicts, run.results, run.id)
 
     def excuse(self, result: Result) -> str | None:
         """Why this result does not fail the run. None if it does."""
@@ -40,7 +44,7 @@ class Gate:
 
 def _gist(result: Result) -> tuple[Verdict, str | None]:
     """What is broken before it runs has no signature, only a reason."""
-    reason = result.reason.partition("\n")[0] if result.verdict is Verdict.BROKEN else None
+    reason = result.brief_reason if result.verdict is Verdict.BROKEN else None
     return result.verdict, result.signature or reason
 
 

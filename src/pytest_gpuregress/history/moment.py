@@ -25,7 +25,7 @@ class Moment(NamedTuple):
     @classmethod
     def of(cls, run: Run, result: Result) -> "Moment":
         said = {
-            Verdict.BROKEN: result.reason.partition("\n")[0],
+            Verdict.BROKEN: result.brief_reason,
             Verdict.SLOWER: ", ".join(result.found(Finding.SLOWER)),
         }
         came_late = result.verdict is Verdict.KNOWN and result.attempts > 1 and "(flaky)" in (result.expected or "")

@@ -59,6 +59,10 @@ class Result:
         return self.cell.partition("/")[0]
 
     @property
+    def brief_reason(self) -> str:
+        return self.reason.partition("\n")[0]
+
+    @property
     def control_failed(self) -> bool:
         return self.control not in (None, "pass", "skipped")
 

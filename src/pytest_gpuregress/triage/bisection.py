@@ -32,7 +32,7 @@ def obstacle(state: State) -> str | None:
     """Why this release says nothing."""
     unfit = [each for each in state if each.verdict is Verdict.BROKEN]
     unfit = unfit or (list(state) if all(each.verdict is Verdict.SKIPPED for each in state) else [])
-    return unfit[0].reason.partition("\n")[0] if unfit else None
+    return unfit[0].brief_reason if unfit else None
 
 
 def changes(before: State, after: State) -> list[str]:

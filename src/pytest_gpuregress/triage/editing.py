@@ -2,7 +2,6 @@
 
 import codecs
 import json
-import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from pytest_gpuregress.errors import Place, bad
+from pytest_gpuregress.files import write_whole
 
 
 class Quoted(str):
@@ -113,16 +113,7 @@ class Editor:
         return self._replace(line, self._line_end(end), "")
 
     def write(self, file: Path) -> None:
-        """Whole or not at all."""
-        file = Path(os.path.realpath(file))
-        draft = file.with_name(f".{file.name}.{os.getpid()}")
-        try:
-            draft.write_bytes((self._mark + self.text.replace("\n", self._newline)).encode(self._encoding))
-            if file.exists():
-                draft.chmod(file.stat().st_mode)
-            draft.replace(file)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_whole(file, (self._mark + self.text.replace("\n", self._newline)).encode(self._encoding))
 
     def _replace(self, start: int, end: int, text: str) -> None:
         self.text = self.text[:start] + text + self.text[end:]

@@ -74,7 +74,7 @@ def survey(
 
 
 def untried(found: Survey) -> Exception:
-    reasons = dict.fromkeys(f"{result.toolchain}: {result.reason.partition(chr(10))[0]}" for result in found.results)
+    reasons = dict.fromkeys(f"{result.toolchain}: {result.brief_reason}" for result in found.results)
     return bad("the script could not be tried in any toolchain", "\n  ".join(reasons))
 
 
