@@ -14,7 +14,7 @@ from pytest_gpuregress.history.runfile import RunWriter
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.plan import Selection, plan
 from pytest_gpuregress.spec.project import Sources, load_project
-from pytest_gpuregress.triage.accepting import known_rule
+from pytest_gpuregress.triage.agreement import known_rule
 
 VERSIONS = ["3.0.0", "3.1.0", "3.2.0", "3.2.1", "3.10.0"]
 HEAD = "# The heading.\ndefaults: {script: bug.py, needs: lib, hardware: [a100, h100]}\ncases:\n  bug:\n"
