@@ -1,1 +1,1 @@
-"""Adding, accepting, bisecting and reducing cases, and finding work-arounds."""
+"""Adding, accepting, bisecting and reducing cases, taking baselines, and finding work-arounds."""
