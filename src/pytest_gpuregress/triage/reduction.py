@@ -6,9 +6,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 
-from pytest_gpuregress.triage.edits import MAX_WIDTH, PASSES, Pass, applied, unbound
+from pytest_gpuregress.triage.edits import PASSES, Pass
+from pytest_gpuregress.triage.syntax import applied, unbound
 
 Test = Callable[[str], bool]
+
+MAX_WIDTH = 110
 
 
 def shrink(source: str, test: Test, threads: ThreadPoolExecutor, jobs: int) -> Iterator[str]:
@@ -52,9 +55,8 @@ def _first_to_pass(
     """The later ones run ahead, on the bet that the first will fail, as most do."""
     running: deque[tuple[int, str, Future[bool]]] = deque()
     while True:
-        running.extend(
-            (number, text, threads.submit(test, text)) for number, text in islice(candidates, jobs - len(running))
-        )
+        for number, text in islice(candidates, jobs - len(running)):
+            running.append((number, text, threads.submit(test, text)))
         if not running:
             return None
         number, text, passes = running.popleft()
