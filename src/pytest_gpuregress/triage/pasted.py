@@ -6,6 +6,7 @@ import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from pytest_gpuregress.errors import Place, bad
 from pytest_gpuregress.spec.case import Stage
@@ -21,16 +22,18 @@ _DISTRIBUTIONS = {
 _FENCED = re.compile(r"^( *)(`{3,}|~{3,})[^\n`]*\n(.*?)^ *\2", re.MULTILINE | re.DOTALL)
 _INDENTED = re.compile(r"(?:^(?: {4}|\t).*\n?|^ *\n)+", re.MULTILINE)
 
-Aim = tuple[Stage, Sequence[str]]
+
+class Aim(NamedTuple):
+    stage: Stage
+    chips: Sequence[str]
 
 
 def script_in(markdown: str, place: Place | None = None) -> str:
     """The longest block that is Python and imports something."""
     text = markdown.replace("\r\n", "\n").replace("\xa0", " ")
-    blocks = map(
-        textwrap.dedent, [*(found[3] for found in _FENCED.finditer(text)), *_INDENTED.findall(_FENCED.sub("", text))]
-    )
-    scripts = [block for block in blocks if _is_script(block)]
+    fenced = [found[3] for found in _FENCED.finditer(text)]
+    indented = _INDENTED.findall(_FENCED.sub("", text))
+    scripts = [block for block in map(textwrap.dedent, fenced + indented) if _is_script(block)]
     if not scripts:
         raise bad("no code block here is a whole Python script", "Save the script as a .py file.", place)
     return max(scripts, key=len)
@@ -38,17 +41,15 @@ def script_in(markdown: str, place: Place | None = None) -> str:
 
 def needs_of(script: Path) -> list[str]:
     if script.suffix != ".py":
-        return ["julia"] * (script.suffix == ".jl")
+        return ["julia"] if script.suffix == ".jl" else []
     try:
         tree = ast.parse(script.read_bytes())
     except (SyntaxError, ValueError) as error:
-        raise bad(
-            f"this is not Python: {getattr(error, 'msg', error)}", place=Place(script, getattr(error, "lineno", 1) or 1)
-        ) from None
-    own = {*sys.stdlib_module_names, "pytest_gpuregress", *(file.stem for file in script.parent.glob("*.py"))} - {
-        *FRAMEWORKS
-    }
-    modules = [name for name in _imports(tree.body) if name not in own]
+        place = Place(script, getattr(error, "lineno", 1) or 1)
+        raise bad(f"this is not Python: {getattr(error, 'msg', error)}", place=place) from None
+    neighbours = {file.stem for file in script.parent.glob("*.py")}
+    at_hand = {*sys.stdlib_module_names, "pytest_gpuregress", *neighbours}.difference(FRAMEWORKS)
+    modules = [name for name in _imports(tree.body) if name not in at_hand]
     modules += [name for name in _imports(list(ast.walk(tree))) if name in FRAMEWORKS]
     names = dict.fromkeys(_DISTRIBUTIONS.get(name, name) for name in modules)
     return sorted(names, key=lambda name: FRAMEWORKS.index(name) if name in FRAMEWORKS else len(FRAMEWORKS))
@@ -56,16 +57,19 @@ def needs_of(script: Path) -> list[str]:
 
 def aims_of(needs: Sequence[str], source: str) -> list[Aim]:
     """The likeliest first."""
-    if needs and needs[0] in ("triton", "cupy"):
-        return [(Stage.COMPILE, ["a100", "h100"])]
-    if not needs or needs[0] != "jax":
-        return [(Stage.RUN, ["h100" if re.search(r"\bcuda\b", source) and "torch" in needs else "cpu"])]
-    tpu: list[Aim] = [(Stage.COMPILE, ["tpu-v6e"]), (Stage.LOWER, ["tpu-v6e"])]
-    gpu: list[Aim] = [(Stage.LOWER, ["h100"])]
-    says_tpu, says_gpu = (re.search(words, source, re.IGNORECASE) for words in ("tpu\\b|tpu_", "gpu|triton|cuda"))
-    if "pallas" not in source and not says_tpu and not says_gpu:
-        return [(Stage.RUN, ["cpu"]), *tpu, *gpu]
-    return gpu if says_gpu and not says_tpu else tpu if says_tpu else tpu + gpu
+    framework = needs[0] if needs else None
+    if framework in ("triton", "cupy"):
+        return [Aim(Stage.COMPILE, ["a100", "h100"])]
+    if framework != "jax":
+        uses_cuda = "torch" in needs and re.search(r"\bcuda\b", source)
+        return [Aim(Stage.RUN, ["h100" if uses_cuda else "cpu"])]
+    tpu = [Aim(Stage.COMPILE, ["tpu-v6e"]), Aim(Stage.LOWER, ["tpu-v6e"])]
+    gpu = [Aim(Stage.LOWER, ["h100"])]
+    if re.search(r"tpu\b|tpu_", source, re.IGNORECASE):
+        return tpu
+    if re.search("gpu|triton|cuda", source, re.IGNORECASE):
+        return gpu
+    return tpu + gpu if "pallas" in source else [Aim(Stage.RUN, ["cpu"]), *tpu, *gpu]
 
 
 def _is_script(block: str) -> bool:

@@ -36,11 +36,19 @@ class Survey:
     @property
     def wants_a_device(self) -> str | None:
         """Why, if nothing failed and a virtual target cannot tell the rest."""
-        beyond = (r for r in self.results if r.attempts and (r.verdict is Verdict.SKIPPED or "real device" in r.reason))
-        checks = (
-            "its kernels compile, and then it checks values that only a chip computes" if self.case.kernels else None
-        )
-        return None if self.failing else checks or next((result.reason for result in beyond if result.virtual), None)
+        if self.failing:
+            return None
+        if self.case.kernels:
+            return "its kernels compile, and then it checks values that only a chip computes"
+        for result in self.results:
+            went_beyond = result.verdict is Verdict.SKIPPED or "real device" in result.reason
+            if result.virtual and result.attempts and went_beyond:
+                return result.reason
+        return None
+
+    @property
+    def is_left_to_a_device(self) -> bool:
+        return bool(self.wants_a_device) or not self.tried
 
 
 def survey(
@@ -58,18 +66,20 @@ def survey(
     names = needs_of(script)
     aims = aims_of(names, script.read_text(errors="replace"))
     if asked.hardware or stage:
-        chips = sorted(project.matrix.catalogue.names(asked.hardware)) or aims[0][1]
-        likely = [each for each, its_chips in aims if set(its_chips) & set(chips)] or [aims[0][0]]
-        aims = [(each, chips) for each in ([stage] if stage else dict.fromkeys(likely))]
+        chips = sorted(project.matrix.catalogue.names(asked.hardware)) or aims[0].chips
+        likely = [aim.stage for aim in aims if set(aim.chips) & set(chips)] or [aims[0].stage]
+        stages = [stage] if stage else dict.fromkeys(likely)
+        aims = [Aim(each, chips) for each in stages]
     surveys: list[Survey] = []
     for aim in aims:
-        if aim[0] is not Stage.LOWER or not any(
-            each.tried and each.case.hardware[0].name == aim[1][0] for each in surveys
-        ):
-            case = replace(_case(project, script, names, aim), timeout=timeout, program=program)
-            surveys.append(_with_kernels(engine, project, case, asked.toolchains, progress))
-            if surveys[-1].failing:
-                return surveys[-1]
+        tried_for = {each.case.hardware[0].name for each in surveys if each.tried}
+        if aim.stage is Stage.LOWER and aim.chips[0] in tried_for:  # compiling it has lowered it already
+            continue
+        case = replace(_case(project, script, names, aim), timeout=timeout, program=program)
+        found = _with_kernels(engine, project, case, asked.toolchains, progress)
+        if found.failing:
+            return found
+        surveys.append(found)
     return next((each for each in surveys if each.tried or each.wants_a_device), surveys[0])
 
 
@@ -79,10 +89,11 @@ def untried(found: Survey) -> Exception:
 
 
 def _case(project: Project, script: Path, names: Sequence[str], aim: Aim) -> Case:
-    stage, chips = aim[0], tuple(project.matrix.catalogue.chips[name] for name in aim[1])
-    names = [*names, *["libtpu"] * (stage is Stage.COMPILE and chips[0].is_tpu)]
+    chips = tuple(project.matrix.catalogue.chips[name] for name in aim.chips)
+    if aim.stage is Stage.COMPILE and chips[0].is_tpu:
+        names = [*names, "libtpu"]
     needs = tuple(Need(common_name(name), Range.parse("")) for name in names)
-    return Case("new", Place(script), Program(script), chips, needs=needs, stage=stage)
+    return Case("new", Place(script), Program(script), chips, needs=needs, stage=aim.stage)
 
 
 def _with_kernels(
@@ -101,9 +112,8 @@ def _try(engine: Engine, project: Project, case: Case, toolchains: Sequence[str]
     for names in [toolchains] if toolchains else [whole_matrix, [CURRENT.name]]:
         cells = plan(replace(project, cases=(case,)), Selection(toolchains=names))
         if cells and not any(result.attempts for result in results):
-            progress(
-                f"Trying {case.stage.value} for {', '.join(chip.name for chip in case.hardware)}: {len(cells)} cells."
-            )
+            chips = ", ".join(chip.name for chip in case.hardware)
+            progress(f"Trying {case.stage.value} for {chips}: {len(cells)} cells.")
             engine.prepare(cells, progress)
             results += [future.result() for future in list(map(engine.submit, cells))]
     return Survey(case, results)
