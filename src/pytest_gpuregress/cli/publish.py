@@ -40,7 +40,8 @@ def publish(
         if not token_for(server) and post:
             raise bad(f"there is no token for {server}", f"Set {' or '.join(token_variables(server))}.")
 
-    parts, given = named_runs(runs, project.sources.root), defaultdict(list)
+    parts = named_runs(runs, project.sources.root)
+    given = defaultdict(list)
     for part in parts:
         for result in part.results.values():
             given[result.cell].append(Moment.of(part, result))
@@ -54,8 +55,10 @@ def publish(
     for reason, count in Counter(desk.unchecked).most_common():
         desk.say(f"{counted(count, 'upstream issue')} not checked: {reason}")
     ending = f"; {desk.failures} failed." if desk.failures else "."
-    if post or not desk.writes:
-        say(f"{counted(desk.writes, 'change') if desk.writes else 'Nothing changed'}{ending}")
+    if not desk.writes:
+        say(f"Nothing changed{ending}")
+    elif post:
+        say(f"{counted(desk.writes, 'change')}{ending}")
     else:
         say(f"{counted(desk.writes, 'change')} to make{ending} Nothing was posted: that takes --post.")
     return int(bool(desk.failures))

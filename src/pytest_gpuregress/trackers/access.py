@@ -28,7 +28,7 @@ def token_variables(server: str) -> list[str]:
     own = "GPUREGRESS_TOKEN_" + re.sub(r"[.:]", "_", host.replace("-", "__")).upper()
     # A workflow's token is for the server that runs the workflow, which need not be github.com.
     is_home = server == os.environ.get("GITHUB_SERVER_URL", GITHUB).rstrip("/").lower()
-    return [own] + ["GITHUB_TOKEN", "GH_TOKEN"] * is_home
+    return [own, "GITHUB_TOKEN", "GH_TOKEN"] if is_home else [own]
 
 
 def token_for(server: str) -> str | None:

@@ -7,6 +7,7 @@ from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.report.news import by_number
 from pytest_gpuregress.report.quoting import MAX_BODY, code, fitted, table
 from pytest_gpuregress.spec.publishing import IssueLink, upstream_issues
+from pytest_gpuregress.trackers.access import GITHUB
 from pytest_gpuregress.trackers.bug import FAILS, FIXED, Bug
 from pytest_gpuregress.trackers.ledger import SLOWER, UNSURE, WORKS, Ledger, Row, newest
 
@@ -33,18 +34,16 @@ def announcement(name: str, bugs: Sequence[Bug], ledger: Ledger) -> str:
     lines = []
     for bug in bugs:
         words = dict.fromkeys(_news_word(row, bug) for row in bug.news)
-        lines += [
-            f"**{', '.join(words).capitalize()}:** {code(bug.case.id)}. It {_STATES[bug.state]}.\n",
-            *_table(bug.news),
-            "",
-        ]
+        heading = f"**{', '.join(words).capitalize()}:** {code(bug.case.id)}. It {_STATES[bug.state]}.\n"
+        lines += [heading, *_table(bug.news), ""]
     return _with_ledger(marker("news", name), ledger, lines)
 
 
 def regression(bug: Bug) -> tuple[str, str]:
     """A new issue's title and body."""
-    lines = [marker("issue", bug.case.id), f"{code(bug.case.id)} got worse. {code(bug.case.title)}\n"]
-    lines += [
+    lines = [
+        marker("issue", bug.case.id),
+        f"{code(bug.case.id)} got worse. {code(bug.case.title)}\n",
         *_table([row for row in bug.rows if row.is_worse]),
         f"\nTo see it: {code(f'gpuregress run {bug.case.id}')}",
     ]
@@ -65,8 +64,17 @@ def dashboard(bugs: Sequence[Bug], issues: Mapping[str, IssueLink], remarks: Seq
 def quiet_link(link: IssueLink) -> str:
     """A plain link would leave a note on the other issue. GitHub has a host for links that should not."""
     name = code(f"{link.repository.path} {link.number}")
-    is_github = link.repository.server == "https://github.com"
+    is_github = link.repository.server == GITHUB
     return f"[{name}]({str(link).replace('://', '://redirect.')})" if is_github else code(str(link))
+
+
+def differ(old: str, new: str) -> bool:
+    """Their ledgers are compared unpacked, since two builds of zlib may pack one differently."""
+    return Ledger.hidden_in(old) != Ledger.hidden_in(new) or _visible_lines(old) != _visible_lines(new)
+
+
+def _visible_lines(body: str) -> list[str]:
+    return body.strip().split("\n")[2:]
 
 
 def _with_ledger(first_line: str, ledger: Ledger, lines: Sequence[str]) -> str:
@@ -77,12 +85,18 @@ def _with_ledger(first_line: str, ledger: Ledger, lines: Sequence[str]) -> str:
 def _dashboard_row(bug: Bug, own: IssueLink | None) -> list[str]:
     rows = newest(bug.rows)
     failing = [row for row in rows if row.standing != WORKS]
-    word = "**regressed**" if any(row.is_worse for row in failing) else "fails" if failing else "works"
-    word += ", **regressed on an older one**" * ("*" not in word and any(row.is_worse for row in bug.rows))
-    said = f"{word}: {code(', '.join(dict.fromkeys(map(_release, failing or rows))))}" if rows else "no result"
+    releases = ", ".join(dict.fromkeys(map(_release, failing or rows)))
+    said = f"{_dashboard_word(bug, failing)}: {code(releases)}" if rows else "no result"
     since = min(row.since for row in failing) if failing else max((row.since for row in rows), default="")
     links = dict.fromkeys(filter(None, [own, *upstream_issues(bug.case)]))
     return [code(bug.case.id), said, code(since[:10]), " ".join(map(quiet_link, links))]
+
+
+def _dashboard_word(bug: Bug, failing: Sequence[Row]) -> str:
+    if any(row.is_worse for row in failing):
+        return "**regressed**"
+    word = "fails" if failing else "works"
+    return f"{word}, **regressed on an older one**" if any(row.is_worse for row in bug.rows) else word
 
 
 def _news_word(row: Row, bug: Bug) -> str:

@@ -41,21 +41,19 @@ class Bug:
         if any(row.standing not in (WORKS, UNSURE) for row in newest):
             return FAILS
         top = max((row.age for row in newest), default=None)
-        sure = [
-            row
-            for row in newest
-            if row.verdict != Verdict.FLAKY.value and row.age == top and row.script in self.scripts
-        ]
-        return FIXED if len(sure) == len(newest) and {row.place for row in sure} >= self.places else None
+        is_sure = all(
+            row.verdict != Verdict.FLAKY.value and row.age == top and row.script in self.scripts for row in newest
+        )
+        return FIXED if is_sure and {row.place for row in newest} >= self.places else None
 
     def has_turned(self, settled: str) -> bool:
         """From its last firm state. With none, if its cells' own verdicts say so."""
         if settled:
             return self.state not in (None, settled)
-        return any(
-            row.verdict == Verdict.FIXED.value if self.state == FIXED else row.is_worse
-            for row in ledger.newest(self.rows)
-        )
+        newest = ledger.newest(self.rows)
+        if self.state == FIXED:
+            return any(row.verdict == Verdict.FIXED.value for row in newest)
+        return any(row.is_worse for row in newest)
 
 
 def bugs_of(project: Project, moments: Callable[[str], Iterable[Moment]]) -> list[Bug]:
@@ -67,20 +65,15 @@ def bugs_of(project: Project, moments: Callable[[str], Iterable[Moment]]) -> lis
     bugs = []
     for cells in by_id.values():
         case = cells[0].case
+        package = case.needs[0].name if case.needs else ""
         observed = [
-            Row.of(cell.id, case.needs[0].name if case.needs else "", moment)
+            Row.of(cell.id, package, moment)
             for cell in cells
             for moment in moments(cell.id)
             if moment.case_hash == hashes[cell.case.name] and moment.verdict not in (Verdict.BROKEN, Verdict.SKIPPED)
         ]
         places = frozenset((cell.case.name, cell.chip.name) for cell in cells)
-        bugs.append(
-            Bug(
-                case,
-                frozenset(cell.id for cell in cells),
-                places,
-                frozenset(hashes[name] for name, _ in places),
-                observed,
-            ).continued_from(())
-        )
+        scripts = frozenset(hashes[name] for name, _ in places)
+        bug = Bug(case, frozenset(cell.id for cell in cells), places, scripts, observed)
+        bugs.append(bug.continued_from(()))
     return bugs

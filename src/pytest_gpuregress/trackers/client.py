@@ -90,8 +90,12 @@ class Client:
                 break
         if response.is_success:
             return response
-        kind = _Unanswered if response.is_server_error else Unavailable if response.status_code == 401 else Refused
-        raise kind(f"{response.status_code} {_complaint(response)}", response.status_code)
+        complaint = f"{response.status_code} {_complaint(response)}"
+        if response.is_server_error:
+            raise _Unanswered(complaint, response.status_code)
+        if response.status_code == 401:
+            raise Unavailable(complaint, response.status_code)
+        raise Refused(complaint, response.status_code)
 
     def _exchange(self, method: str, url: httpx.URL, body: object) -> httpx.Response:
         if (url.scheme, url.netloc) != (self._api.scheme, self._api.netloc):

@@ -61,9 +61,8 @@ class Desk:
             return None
 
     def open_issue(self, repository: Repository, title: str, body: str) -> IssueLink | None:
-        issue = self._write(
-            repository, f'open "{title}" in {repository}', body, lambda t: t.open_issue(repository, title, body)
-        )
+        deed = f'open "{title}" in {repository}'
+        issue = self._write(repository, deed, body, lambda tracker: tracker.open_issue(repository, title, body))
         return issue.link if issue else None
 
     def comment(self, link: IssueLink, body: str) -> None:
@@ -76,7 +75,8 @@ class Desk:
         self._write(link.repository, f"edit {link}", body, lambda tracker: tracker.edit_issue(link, body=body))
 
     def set_open(self, issue: Issue, *, is_open: bool) -> None:
-        link, (verb, state) = issue.link, ("reopen", "open") if is_open else ("close", "closed")
+        link = issue.link
+        verb, state = ("reopen", "open") if is_open else ("close", "closed")
         self._write(link.repository, f"{verb} {link}", "", lambda tracker: tracker.edit_issue(link, state=state))
         self._issues[link] = replace(issue, is_open=is_open)
 
@@ -108,10 +108,9 @@ class Desk:
     def _ask(self, repository: Repository, ask: Callable[[Tracker], T], *, is_patient: bool = True) -> T:
         key = repository.server, is_patient
         try:
-            tracker = self._trackers.get(key) or connect(
-                repository.server, self._settings.authors, is_patient=is_patient
-            )
-            self._trackers[key] = tracker
+            if key not in self._trackers:
+                self._trackers[key] = connect(repository.server, self._settings.authors, is_patient=is_patient)
+            tracker = self._trackers[key]
             if isinstance(tracker, Unavailable):
                 raise tracker
             return ask(tracker)

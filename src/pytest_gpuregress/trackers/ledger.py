@@ -77,17 +77,15 @@ class Ledger:
     @classmethod
     def hidden_in(cls, body: str) -> "Ledger | None":
         try:
-            announcements, settled, rows = json.loads(
-                zlib.decompress(base64.urlsafe_b64decode(_HIDDEN.findall(body)[0]))
-            )
+            packed = base64.urlsafe_b64decode(_HIDDEN.findall(body)[0])
+            announcements, settled, rows = json.loads(zlib.decompress(packed))
             return cls(tuple(Row(*map(str, row)) for row in rows), int(announcements), str(settled))
         except (IndexError, TypeError, ValueError, zlib.error):
             return None
 
     def hidden(self) -> str:
-        packed = base64.urlsafe_b64encode(
-            zlib.compress(json.dumps([self.announcements, self.settled, self.rows]).encode(), 9)
-        )
+        text = json.dumps([self.announcements, self.settled, self.rows])
+        packed = base64.urlsafe_b64encode(zlib.compress(text.encode(), 9))
         return f"<!-- gpuregress ledger 1 {packed.decode()} -->" if len(packed) <= MAX_HIDDEN else ""
 
 
@@ -99,10 +97,8 @@ def folded(rows: Iterable[Row], observed: Iterable[Row]) -> tuple[Row, ...]:
     for row in sorted(observed, key=lambda row: row.seen):
         own = cells[row.cell]
         if row.release not in own or row.seen > own[row.release].seen:
-            before = max(
-                (each for each in own.values() if each.age <= row.age), key=lambda each: each.age, default=None
-            )
-            own[row.release] = _after(before, row)
+            no_newer = [each for each in own.values() if each.age <= row.age]
+            own[row.release] = _after(max(no_newer, key=lambda each: each.age, default=None), row)
     kept = (sorted(own.values(), key=lambda row: row.age)[-RELEASES_PER_CELL:] for _, own in sorted(cells.items()))
     return tuple(row for own in kept for row in own)
 
@@ -119,7 +115,8 @@ def news(before: Sequence[Row], after: Sequence[Row]) -> list[Row]:
     before = [row for row in before if row.standing != UNSURE]
     was, now = ({row.cell: row for row in sorted(rows, key=lambda row: row.age)} for rows in (before, after))
     was_worse = {(row.cell, row.release) for row in before if row.is_worse}
-    was_newest, now_newest = {(row.place, row.standing) for row in newest(before)}, set(newest(after))
+    was_newest = {(row.place, row.standing) for row in newest(before)}
+    now_newest = set(newest(after))
     known_places = {row.place for row in before}
 
     def is_news(row: Row) -> bool:
@@ -129,9 +126,8 @@ def news(before: Sequence[Row], after: Sequence[Row]) -> list[Row]:
             return row.is_worse and (row.cell, row.release) not in was_worse and row.seen > now[row.cell].seen
         if old := was.get(row.cell):
             return old.standing != row.standing or (old.told != row.told and old.signature != row.signature)
-        turns_the_newest = (
-            row in now_newest and row.place in known_places and (row.place, row.standing) not in was_newest
-        )
+        is_new_standing = row.place in known_places and (row.place, row.standing) not in was_newest
+        turns_the_newest = row in now_newest and is_new_standing
         return row.is_worse or row.verdict == Verdict.FIXED.value or turns_the_newest
 
     return list(filter(is_news, after))

@@ -4,18 +4,16 @@ Labels and closing, which can be repeated, come first. Then each comment carries
 So a publish that is cut short at any point is finished by the next, and says nothing twice.
 """
 
-import re
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from pytest_gpuregress.history.run import Run
 from pytest_gpuregress.report.quoting import code
-from pytest_gpuregress.report.terminal import tally
 from pytest_gpuregress.spec.publishing import IssueLink, Publishing, upstream_issues
 from pytest_gpuregress.trackers import bodies
 from pytest_gpuregress.trackers.bug import FAILS, FIXED, Bug
+from pytest_gpuregress.trackers.dashboard import Dashboard
 from pytest_gpuregress.trackers.desk import Desk
 from pytest_gpuregress.trackers.ledger import Ledger
 from pytest_gpuregress.trackers.tracker import Comment, Issue
@@ -46,7 +44,8 @@ class Publisher:
         disagreements = list(self._disagreements())
         if self._settings.dashboard and self._own_issues is not None:
             with self._desk.going_on("the dashboard"):
-                self._update_dashboard(run, disagreements)
+                dashboard = Dashboard(self._desk, home, self._marked(bodies.marker("dashboard")))
+                dashboard.update(self._bugs.values(), self._links, run, disagreements)
 
     def _marked(self, marker: str) -> Issue | None:
         return next((issue for issue in self._own_issues or () if issue.body.startswith(marker)), None)
@@ -69,34 +68,40 @@ class Publisher:
         bugs = [bug.continued_from((ledgers[bug.case.id] or Ledger()).rows) for bug in bugs]
         self._bugs |= {bug.case.id: bug for bug in bugs}
         self._label_and_close(issue, bugs, {name: was.settled for name, was in ledgers.items() if was})
-        for bug in (bug for bug in bugs if bug.rows):
-            was = ledgers[bug.case.id]
-            ledger = replace(was or Ledger(), rows=bug.rows, settled=bug.state or (was.settled if was else ""))
-            if was and bug.news:  # a first status is a new comment itself, and needs no other
-                ledger = replace(ledger, announcements=was.announcements + 1)
-                self._desk.comment(
-                    issue.link, bodies.announcement(f"{bug.case.id} {ledger.announcements}", [bug], ledger)
-                )
-            body = bodies.status(bug, ledger)
-            if not (
-                status := next((c for c in comments if c.body.startswith(bodies.marker("status", bug.case.id))), None)
-            ):
-                self._desk.comment(issue.link, body)
-            elif _shown(status.body) != _shown(body):
-                self._desk.edit_comment(issue.link, status, body)
+        for bug in bugs:
+            if bug.rows:
+                self._update_comments(issue.link, bug, ledgers[bug.case.id], comments)
+
+    def _update_comments(self, link: IssueLink, bug: Bug, was: Ledger | None, comments: Sequence[Comment]) -> None:
+        earlier = was or Ledger()
+        ledger = replace(earlier, rows=bug.rows, settled=bug.state or earlier.settled)
+        if was and bug.news:  # a first status is a new comment itself, and needs no other
+            ledger = replace(ledger, announcements=was.announcements + 1)
+            self._desk.comment(link, bodies.announcement(f"{bug.case.id} {ledger.announcements}", [bug], ledger))
+        body, marker = bodies.status(bug, ledger), bodies.marker("status", bug.case.id)
+        status = next((comment for comment in comments if comment.body.startswith(marker)), None)
+        if not status:
+            self._desk.comment(link, body)
+        elif bodies.differ(status.body, body):
+            self._desk.edit_comment(link, status, body)
 
     def _label_and_close(self, issue: Issue, bugs: Sequence[Bug], settled: Mapping[str, str]) -> None:
         """Only at a turn, so that a person who undoes it is not overruled the next night."""
-        states = {bug.state for bug in bugs}
-        state = FAILS if FAILS in states else FIXED if states == {FIXED} else None
+        if not (state := _joint_state(bugs)):
+            return
         has_turned = any(bug.state == state and bug.has_turned(settled.get(bug.case.id, "")) for bug in bugs)
-        if state and (has_turned or any(bug.state and not settled.get(bug.case.id) for bug in bugs)):
+        has_first_settled = any(bug.state and not settled.get(bug.case.id) for bug in bugs)
+        if has_turned or has_first_settled:
             for meaning, label in self._settings.labels.items():
-                if (meaning == state) != (label.lower() in issue.labels):
-                    self._desk.set_label(issue.link, label, is_on=meaning == state)
-        is_allowed = self._settings.close if issue.is_open else self._settings.reopen
-        if has_turned and is_allowed and state == (FIXED if issue.is_open else FAILS) and not issue.is_pull_request:
-            self._desk.set_open(issue, is_open=not issue.is_open)
+                is_wanted = meaning == state
+                if is_wanted != (label.lower() in issue.labels):
+                    self._desk.set_label(issue.link, label, is_on=is_wanted)
+        if not has_turned or issue.is_pull_request:
+            return
+        if issue.is_open and state == FIXED and self._settings.close:
+            self._desk.set_open(issue, is_open=False)
+        elif not issue.is_open and state == FAILS and self._settings.reopen:
+            self._desk.set_open(issue, is_open=True)
 
     def _disagreements(self) -> Iterator[str]:
         for case_id, bug in self._bugs.items():
@@ -108,53 +113,17 @@ class Publisher:
                 self._desk.say(f"disagreement: {case_id}: {link} {said} on the newest release tried")
                 yield f"{code(case_id)}: {bodies.quiet_link(link)} {said} on the newest release tried."
 
-    def _update_dashboard(self, run: Run, disagreements: Sequence[str]) -> None:
-        issue = self._marked(bodies.marker("dashboard"))
-        was = Ledger.hidden_in(issue.body) if issue else None
-        published = defaultdict(list)
-        for row in was.rows if was else ():
-            published[re.split(r"[\[/]", row.cell)[0]].append(row)
-        bugs = [
-            replace(bug, observed=[*bug.observed, *bug.rows]).continued_from(published[name])
-            for name, bug in self._bugs.items()
-        ]
-        homeless = [bug for bug in bugs if bug.news and bug.case.id not in self._links]
-        count = was.announcements if was else 0
-        if issue and was and homeless:
-            count += 1
-            what = repr(sorted((row.cell, row.standing) for bug in homeless for row in bug.news))
-            news = bodies.announcement(f"{count} {zlib.crc32(what.encode()):x}", homeless, Ledger())
-            if not any(each.body.startswith(news.partition("\n")[0]) for each in self._desk.own_comments(issue.link)):
-                self._desk.comment(issue.link, news)
-        last_run = f"The last run, {code(f'{run.started} {run.id}')}: {tally(list(run.results.values())).plain}"
-        last_run = max(
-            [last_run, *re.findall(r"^- (The last run, .*)", issue.body if issue else "", re.MULTILINE)], key=_run_named
-        )
-        ledger = Ledger(tuple(row for bug in bugs for row in bug.rows), count)
-        if not ledger.hidden():
-            self._desk.say(
-                "warning: the dashboard is too large to tell what is new. Give cases a report_to, or set open."
-            )
-        body = bodies.dashboard(bugs, self._links, [last_run, *disagreements], ledger)
-        if not issue:
-            self._desk.open_issue(self._settings.repositories[0], bodies.DASHBOARD_TITLE, body)
-        elif _shown(issue.body) != _shown(body):
-            self._desk.edit_body(issue.link, body)
+
+def _joint_state(bugs: Sequence[Bug]) -> str | None:
+    states = {bug.state for bug in bugs}
+    if FAILS in states:
+        return FAILS
+    return FIXED if states == {FIXED} else None
 
 
 def _last_ledger(bug: Bug, comments: Sequence[Comment]) -> Ledger | None:
     """The status's, unless news was posted and the status then could not be edited."""
     starts = bodies.marker("status", bug.case.id), f"<!-- gpuregress news {bug.case.id} "
-    ledgers = (
-        Ledger.hidden_in(comment.body) for start in starts for comment in comments if comment.body.startswith(start)
-    )
-    return max(filter(None, ledgers), key=lambda ledger: ledger.announcements, default=None)
-
-
-def _run_named(remark: str) -> str:
-    return remark.partition("`: ")[0]
-
-
-def _shown(body: str) -> tuple[Ledger | None, str]:
-    """Two builds of zlib may pack one ledger differently."""
-    return Ledger.hidden_in(body), "\n".join(body.strip().split("\n")[2:])
+    posted = [comment.body for start in starts for comment in comments if comment.body.startswith(start)]
+    ledgers = filter(None, map(Ledger.hidden_in, posted))
+    return max(ledgers, key=lambda ledger: ledger.announcements, default=None)

@@ -113,13 +113,11 @@ class Tracker:
     def _own_issue_records(self, repository: Repository) -> Iterator[Any]:
         self.client.get(f"repos/{repository.path}")  # so that a 404 below is about the author
         for author in self._authors:
+            query = {"state": "all", self._author_filter: author}
             with _unless_absent():
-                records = self.client.pages(
-                    f"repos/{repository.path}/issues", None, state="all", **{self._author_filter: author}
-                )
-                yield from (
-                    record for record in records if _author(record) == author and not record.get("pull_request")
-                )
+                for record in self.client.pages(f"repos/{repository.path}/issues", None, **query):
+                    if _author(record) == author and not record.get("pull_request"):
+                        yield record
 
 
 class GitHub(Tracker):
