@@ -37,10 +37,10 @@ def init(
     top = Path(ask_git(root, "rev-parse", "--show-toplevel") or root)
     if not root.resolve().is_relative_to(top) or (root != Path.cwd() and (Path.cwd() / ".git").exists()):
         root = top = Path.cwd()
-    had_matrix, notes = layout.matrix_in(root), []
-    files = dict(_project_files(root, [name for each in hardware or () for name in sorted(Catalogue().names([each]))]))
-    if had_matrix and hardware:
-        notes.append(f"Add the runners to {short_path(had_matrix)} yourself, like {_runner_line(hardware[0])}.")
+    chips = [name for each in hardware or () for name in sorted(Catalogue().names([each]))]
+    files, notes = dict(_project_files(root, chips)), []
+    if hardware and (old_matrix := layout.matrix_in(root)):
+        notes.append(f"Add the runners to {short_path(old_matrix)} yourself, like {_runner_line(hardware[0])}.")
     if github:
         source = source or _installed_from() or SOURCE_VARIABLE
         files[top / WORKFLOW] = workflow(root.resolve().relative_to(top.resolve()), source)

@@ -1,5 +1,6 @@
 """Which runner gets which cells."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,17 +27,7 @@ class Job:
 
 def plan_jobs(project: Project, selection: Selection, runners: Sequence[Runner]) -> list[Job]:
     """A selection with no toolchains leaves them to each runner."""
-    wanted = {
-        runner.name: {
-            cell.id: cell
-            for cell in plan(project, replace(selection, toolchains=selection.toolchains or runner.toolchains))
-        }
-        for runner in runners
-    }
-    shares: dict[str, dict[str, Cell]] = {runner.name: {} for runner in runners}
-    for cell in {cell.id: cell for cells in wanted.values() for cell in cells.values()}.values():
-        if taker := _taker(cell, [each for each in runners if cell.id in wanted[each.name]], runners):
-            shares[taker.name][cell.id] = cell
+    shares = _shares(project, selection, runners)
     jobs = []
     with open_index(project.sources.root) as index:
         for runner in runners:
@@ -53,10 +44,22 @@ def write_plans(jobs: Sequence[Job], run: Run, folder: Path) -> None:
     """Each is a run file with no result yet, so a job that never starts still has its cells on record."""
     for job in jobs:
         promised = [chip.name for chip in job.runner.hardware]
-        RunWriter(
-            replace(run, job=job.name, cells=[cell.id for cell in job.cells], promised=promised),
-            [job.plan_file(folder)],
-        )
+        planned = replace(run, job=job.name, cells=[cell.id for cell in job.cells], promised=promised)
+        RunWriter(planned, [job.plan_file(folder)])
+
+
+def _shares(project: Project, selection: Selection, runners: Sequence[Runner]) -> dict[str, dict[str, Cell]]:
+    """By runner, then by id."""
+    cells, willing = {}, defaultdict(list)
+    for runner in runners:
+        for cell in plan(project, replace(selection, toolchains=selection.toolchains or runner.toolchains)):
+            cells[cell.id] = cell
+            willing[cell.id].append(runner)
+    shares: dict[str, dict[str, Cell]] = {runner.name: {} for runner in runners}
+    for cell in cells.values():
+        if taker := _taker(cell, willing[cell.id], runners):
+            shares[taker.name][cell.id] = cell
+    return shares
 
 
 def _taker(cell: Cell, willing: Sequence[Runner], runners: Sequence[Runner]) -> Runner | None:

@@ -35,19 +35,10 @@ class Queue:
         self._failed_looks = 0
 
     def submit(self, job: Job, arguments: Sequence[str], root: Path, progress: Progress) -> None:
-        options = {
-            "job-name": f"gpuregress-{job.name}",
-            "chdir": str(root),
-            **DEFAULT_OPTIONS,
-            **(job.runner.slurm or {}),
-        }
-        flags = {
-            name: True if value.lower() == "true" else value
-            for name, value in options.items()
-            if value.lower() != "false"
-        }
+        options = {"job-name": f"gpuregress-{job.name}", "chdir": str(root), **DEFAULT_OPTIONS}
+        options.update(job.runner.slurm or {})
         executor = submitit.SlurmExecutor(self._logs / job.name)
-        executor.update_parameters(wckey=None, additional_parameters={k.replace("-", "_"): v for k, v in flags.items()})
+        executor.update_parameters(wckey=None, additional_parameters=_parameters(options))
         try:
             command = [sys.executable, "-m", "pytest_gpuregress", *arguments]
             self._ids[job.name] = executor.submit(_become, command).job_id
@@ -79,6 +70,15 @@ def queue(logs: Path) -> Iterator[Queue]:
         yield jobs
     finally:
         jobs.cancel_the_rest()
+
+
+def _parameters(options: Mapping[str, str]) -> dict[str, str | bool]:
+    """To submitit, True is a flag with no value."""
+    return {
+        name.replace("-", "_"): True if value.lower() == "true" else value
+        for name, value in options.items()
+        if value.lower() != "false"
+    }
 
 
 def _state(word: str | None) -> State:

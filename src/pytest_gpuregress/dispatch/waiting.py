@@ -27,7 +27,8 @@ def wait_for(look: Look, patience: float, pause: float, progress: Progress, more
         if line != said or counts[State.RUNNING]:
             last_busy = time.monotonic()
         if line != said:
-            progress(f"Jobs: {(said := line)}")
+            progress(f"Jobs: {line}")
+            said = line
         if not counts[State.RUNNING] and (not counts[State.QUEUED] or time.monotonic() - last_busy >= patience):
             return [job for job, state in states.items() if state is State.QUEUED]
         time.sleep(pause if counts[State.RUNNING] else min(pause, patience))

@@ -12,6 +12,8 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 from pytest_gpuregress.errors import Place, bad
 from pytest_gpuregress.files import write_whole
 
+_PLAIN = re.compile(r"[A-Za-z_][\w.+/>=-]*( [\w.+/=()'-]+)*|https?://[\w./-]+")
+
 
 class Quoted(str):
     """Text that is written in quotes even where YAML needs none, as a version range is."""
@@ -23,10 +25,8 @@ def flow(value: object) -> str:
         return "{" + ", ".join(f"{flow(key)}: {flow(each)}" for key, each in value.items()) + "}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(flow, value))}]"
-    is_plain = isinstance(value, str) and re.fullmatch(
-        r"[A-Za-z_][\w.+/>=-]*( [\w.+/=()'-]+)*|https?://[\w./-]+", value
-    )
-    if is_plain and not isinstance(value, Quoted) and isinstance(yaml.safe_load(str(value)), str):
+    may_be_plain = isinstance(value, str) and not isinstance(value, Quoted) and _PLAIN.fullmatch(value)
+    if may_be_plain and isinstance(yaml.safe_load(str(value)), str):
         return str(value)
     return json.dumps(value, ensure_ascii=not str(value).isprintable())
 
@@ -52,7 +52,8 @@ class Editor:
         self.file = file
         self._encoding = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(data[:2], "utf-8")
         decoded = data.decode(self._encoding)
-        self._mark, self._newline = "\ufeff" * decoded.startswith("\ufeff"), "\r\n" if "\r\n" in decoded else "\n"
+        self._mark = "\ufeff" if decoded.startswith("\ufeff") else ""
+        self._newline = "\r\n" if "\r\n" in decoded else "\n"
         self.original = self.text = decoded.removeprefix(self._mark).replace(self._newline, "\n")
 
     def find(self, *path: str | int) -> Node | None:

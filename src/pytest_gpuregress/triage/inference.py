@@ -29,9 +29,12 @@ class Failure(NamedTuple):
 
     @property
     def rule(self) -> dict[str, Any]:
-        # A signature has no paths or addresses, and `match` sees it.
-        said = {} if self.outcome in ("timeout", "oom", "pass") else {"match": self.signature}
-        return {"outcome": self.outcome, **said, **({"flaky": True} if self.flaky else {})}
+        rule: dict[str, Any] = {"outcome": self.outcome}
+        if self.outcome not in ("timeout", "oom", "pass"):
+            rule["match"] = self.signature  # it has no paths or addresses, and `match` sees it
+        if self.flaky:
+            rule["flaky"] = True
+        return rule
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,8 @@ def infer_rules(package: str, sightings: Sequence[Sighting]) -> list[dict[str, A
     for place, seen in alike.items():
         is_agreed = len({each.failure for each in seen}) == 1
         grid[place] = seen[0].failure if is_agreed else None
-        rules += [] if is_agreed else _told_apart(package, seen)
+        if not is_agreed:
+            rules += _told_apart(package, seen)
     covered: set[tuple[int, str]] = set()
     for failure, _ in reversed(Counter(filter(None, grid.values())).most_common()):
         while left := {place for place, each in grid.items() if each == failure} - covered:
@@ -84,9 +88,8 @@ def range_over(releases: Sequence[Version], first: int, last: int) -> str:
 def shortest(version: Version, releases: Sequence[Version]) -> str:
     """3.2 for 3.2.0, unless another 3.2 must be told from it."""
     shares_its_line = any(each != version and each.release[:2] == version.release[:2] for each in releases)
-    return ".".join(
-        map(str, (*version.release, 0)[: max(3, len(version.release))] if shares_its_line else version.release[:2])
-    )
+    parts = (*version.release, 0)[: max(3, len(version.release))] if shares_its_line else version.release[:2]
+    return ".".join(map(str, parts))
 
 
 def _plainest(failure: Failure, failures: set[Failure]) -> Failure:
@@ -104,21 +107,14 @@ def _boxes(left: set[tuple[int, str]], barred: set[tuple[int, str]]) -> Iterator
 
 def _told_apart(package: str, seen: Sequence[Sighting]) -> list[dict[str, Any]]:
     """Toolchains with one release of the package, which differ in another."""
-    names = {name for each in seen for name in each.versions}
-    differing = [
-        name for name in sorted(names) if name == package or len({each.versions.get(name) for each in seen}) > 1
-    ]
-    return [
-        _rule(
-            {
-                **{name: Quoted(each.versions[name]) for name in differing if each.versions.get(name)},
-                "hardware": [each.chip],
-            },
-            each.failure,
-        )
-        for each in seen
-        if each.failure
-    ]
+    names = sorted({name for each in seen for name in each.versions})
+    telling = [name for name in names if name == package or len({each.versions.get(name) for each in seen}) > 1]
+    rules = []
+    for each in seen:
+        if each.failure:
+            pins = {name: Quoted(each.versions[name]) for name in telling if each.versions.get(name)}
+            rules.append(_rule({**pins, "hardware": [each.chip]}, each.failure))
+    return rules
 
 
 def _rule(when: Mapping[str, object], failure: Failure) -> dict[str, Any]:

@@ -16,6 +16,10 @@ from pytest_gpuregress.spec.case import Case
 from pytest_gpuregress.spec.toolchain import Toolchain
 from pytest_gpuregress.spec.versions import common_name, release_of
 
+_FINAL_RELEASE = re.compile(
+    r"<a (?![^>]*data-yanked)[^>]*>\s*[\w.-]+?-([0-9][0-9.]*(?:post\d+)?)(?:-[^<]*\.whl|\.tar\.gz)\s*<"
+)
+
 
 def pinned(case: Case, toolchains: Sequence[Toolchain]) -> dict[Version, Toolchain]:
     """The oldest first. Of several with one release, the first."""
@@ -56,15 +60,9 @@ def _listed(distribution: str, indexes: Sequence[str]) -> set[Version]:
             if address.startswith("file:"):
                 page = Path(unquote(urlsplit(address).path), "index.html").read_text()
             else:
-                page = (
-                    httpx.get(address, headers={"Accept": "text/html"}, follow_redirects=True, timeout=60)
-                    .raise_for_status()
-                    .text
-                )
+                response = httpx.get(address, headers={"Accept": "text/html"}, follow_redirects=True, timeout=60)
+                page = response.raise_for_status().text
         except (OSError, httpx.HTTPError):
             continue
-        files = re.findall(
-            r"<a (?![^>]*data-yanked)[^>]*>\s*[\w.-]+?-([0-9][0-9.]*(?:post\d+)?)(?:-[^<]*\.whl|\.tar\.gz)\s*<", page
-        )
-        return set(map(release_of, files))
+        return set(map(release_of, _FINAL_RELEASE.findall(page)))
     raise bad(f"cannot list the releases of {distribution}", "Check the network, or set UV_DEFAULT_INDEX.")

@@ -35,17 +35,8 @@ def mentions(files: Iterable[Path], cases: Sequence[Case]) -> Iterator[tuple[Pla
         for name in (case.id, *(f"{link.repository.path}#{link.number}" for link in upstream_issues(case))):
             named[name].append(case)
     for file in files:
-        data = file.read_bytes() if os.path.isfile(file) and file.stat().st_size <= MAX_BYTES else b""
-        for number, line in enumerate([] if b"\0" in data else data.decode(errors="replace").split("\n"), start=1):
-            words = [
-                word
-                for word in re.findall(r"\S+", line)
-                if len(word) < 300 and ("-" in word or "/" in word or "known_bug" in word)
-            ]
-            text = " ".join(words)
-            names = ["".join(found) for found in _ID.findall(text)]
-            names += [f"{path.lower()}#{issue}" for path, issue in _LINK.findall(text)]
-            if found := {case.name: case for name in names for case in named.get(name, ())}:
+        for number, line in enumerate(_lines(file), start=1):
+            if found := {case.name: case for name in _names_in(line) for case in named.get(name, ())}:
                 yield Place(file, number), list(found.values())
 
 
@@ -53,11 +44,7 @@ def source_files(paths: Sequence[Path], left_out: Sequence[Path]) -> Iterator[Pa
     """What git does not ignore; with no git, what is not hidden."""
     for path in paths:
         listed = ask_git(path, "ls-files", "-z", "--cached", "--others", "--exclude-standard") if path.is_dir() else ""
-        below = (
-            file
-            for file in path.rglob("*")
-            if not any(part.startswith(".") or part == "site-packages" for part in file.relative_to(path).parts)
-        )
+        below = (file for file in path.rglob("*") if not _is_hidden(file.relative_to(path)))
         files = [path / name for name in listed.split("\0") if name] or [path, *below]
         yield from (file for file in sorted(files) if not any(map(file.is_relative_to, left_out)))
 
@@ -70,10 +57,9 @@ def supported(root: Path, given: Sequence[str]) -> dict[str, Range]:
             project = tomllib.loads(file.read_text("utf-8-sig", "replace")).get("project", {})
         except tomllib.TOMLDecodeError as error:
             raise bad(f"not valid TOML: {error}", place=Place(file)) from None
-        texts += [
-            *project.get("dependencies", []),
-            *(each for extra in project.get("optional-dependencies", {}).values() for each in extra),
-        ]
+        texts += project.get("dependencies", [])
+        for extra in project.get("optional-dependencies", {}).values():
+            texts += extra
     elif (file := root / "requirements.txt").is_file():
         texts += [line.partition("#")[0] for line in file.read_text("utf-8-sig", "replace").splitlines()]
     floors: dict[str, Range] = {}
@@ -103,6 +89,23 @@ def standing(case: Case, floors: Mapping[str, Range]) -> tuple[str, str]:
     if need and need.name in floors and not all(need.range.covers(str(bound)) for _, bound in floors[need.name].bounds):
         return UNKNOWN, f"it was tried only on {need}"
     return CAN_GO, f"it fails only on {'; '.join(str(rule.when) for rule in case.expect)}"
+
+
+def _lines(file: Path) -> list[str]:
+    """None of a file that is large or binary."""
+    data = file.read_bytes() if os.path.isfile(file) and file.stat().st_size <= MAX_BYTES else b""
+    return [] if b"\0" in data else data.decode(errors="replace").split("\n")
+
+
+def _names_in(line: str) -> list[str]:
+    words = [word for word in re.findall(r"\S+", line) if len(word) < 300]
+    text = " ".join(word for word in words if "-" in word or "/" in word or "known_bug" in word)
+    ids = ["".join(found) for found in _ID.findall(text)]
+    return ids + [f"{path.lower()}#{issue}" for path, issue in _LINK.findall(text)]
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith(".") or part == "site-packages" for part in path.parts)
 
 
 def _floor(text: str) -> tuple[str, Range] | None:
