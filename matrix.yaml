@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schemas/matrix.json
 format: 1
 toolchains:
   triton-{version}:

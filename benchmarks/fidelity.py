@@ -6,7 +6,8 @@ import tempfile
 from pathlib import Path
 
 from pytest_gpuregress.history.result import Result
-from pytest_gpuregress.history.runfile import read_results
+from pytest_gpuregress.history.run import merged
+from pytest_gpuregress.history.runfile import whole_runs
 
 
 def run(*flags: str) -> dict[str, Result]:
@@ -14,7 +15,7 @@ def run(*flags: str) -> dict[str, Result]:
         results = Path(folder, "run.jsonl")
         command = [sys.executable, "-m", "pytest_gpuregress", "run", "--toolchain=current", "-m", "lower or compile"]
         subprocess.run([*command, f"--hardware={sys.argv[1]}", f"--results={results}", *flags], check=False)
-        return {cell: result for cell, result in read_results(results).items() if result.outcome}
+        return {cell: result for cell, result in merged(whole_runs(results)).results.items() if result.outcome}
 
 
 virtual, real = run(), run("--on-device")

@@ -9,7 +9,8 @@ import time
 from pathlib import Path
 
 from pytest_gpuregress.engine.capacity import default_jobs
-from pytest_gpuregress.history.runfile import read_results
+from pytest_gpuregress.history.run import merged
+from pytest_gpuregress.history.runfile import whole_runs
 
 HERE = Path(__file__).parent
 ROUNDS = 3
@@ -25,7 +26,7 @@ def run(root: Path, case: dict, isolation: str, jobs: int) -> tuple[float, dict]
     started = time.perf_counter()
     subprocess.run(command, cwd=root, check=True, stdout=subprocess.DEVNULL)
     seconds = time.perf_counter() - started
-    results = read_results(root / "run.jsonl")
+    results = merged(whole_runs(root / "run.jsonl")).results
     return seconds, {cell: (result.outcome, result.signature, result.kernels) for cell, result in results.items()}
 
 

@@ -4,13 +4,14 @@ import sys
 from pathlib import Path
 
 from pytest_gpuregress.history.gate import DEFAULT_FAIL_ON, Gate
-from pytest_gpuregress.history.runfile import read_results
+from pytest_gpuregress.history.run import merged
+from pytest_gpuregress.history.runfile import whole_runs
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.plan import Selection, plan
 from pytest_gpuregress.report.terminal import render, summary
 from pytest_gpuregress.spec.project import Sources, load_project
 
-results = {cell: result for path in sys.argv[1:] for cell, result in read_results(Path(path)).items()}
+results = {cell: result for path in sys.argv[1:] for cell, result in merged(whole_runs(Path(path))).results.items()}
 project = load_project(Sources.find(Path(__file__).parents[1]))
 planned = plan(project, Selection(toolchains=sorted({result.toolchain for result in results.values()})))
 found = [results[cell.id] for cell in planned if cell.id in results]

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import textwrap
 import threading
+import time
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -127,6 +128,12 @@ class Project:
     def records(self, path):
         return [json.loads(line) for line in path.read_text().splitlines()]
 
+    def wait_until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
     def stray_processes(self):
         processes = psutil.process_iter(["environ", "cmdline"])
         return [p.info["cmdline"] for p in processes if str(self.tmp) in (p.info["environ"] or {}).get("TMPDIR", "")]
@@ -145,8 +152,8 @@ def project(tmp_path):
 def from_conda_forge():
     """Finds a program, or installs it once in the user's cache."""
 
-    def find_or_install(name):
-        if found := shutil.which(name):
+    def find_or_install(name, package=None):
+        if not package and (found := shutil.which(name)):
             return found
         prefix = cache_folder() / "test-servers" / name
         with locks.hold(prefix.with_suffix(".lock"), exclusive=True, cancel=threading.Event()):
@@ -155,7 +162,8 @@ def from_conda_forge():
                     pytest.skip(f"needs {name} on PATH, or micromamba to install it")
                 source = ["--override-channels", "--channel", "conda-forge"]
                 subprocess.run(
-                    ["micromamba", "create", "--yes", "--quiet", "--prefix", prefix, *source, name], check=True
+                    ["micromamba", "create", "--yes", "--quiet", "--prefix", prefix, *source, package or name],
+                    check=True,
                 )
         return prefix / "bin" / name
 

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../schemas/index.json
 format: 1
 defaults:
   needs: [cupy>=13.2]

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../schemas/index.json
 format: 1
 defaults:
   needs: [jax>=0.4.38, libtpu]

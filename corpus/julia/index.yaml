@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../schemas/index.json
 # Each report is here twice: as its users meet it, which needs packages from Julia's registry and has
 # not been run, and as the reduction of its root cause, which has.
 format: 1

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from pytest_gpuregress.errors import Mistakes, bad, unknown
 from pytest_gpuregress.hardware.catalogue import Chip
 from pytest_gpuregress.spec.case import Case, Stage
-from pytest_gpuregress.spec.matrix import DEFAULT
 from pytest_gpuregress.spec.project import Project
-from pytest_gpuregress.spec.toolchain import CURRENT, Toolchain
+from pytest_gpuregress.spec.toolchain import CURRENT, DEFAULT, Toolchain
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,6 @@ import pytest
 import yaml
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def test_every_misbehaving_script_gets_its_verdict(project, repository):
     corpus = repository / "tests/fixtures/misbehaving"
     project.env["FLAKY_COUNTER"] = str(project.bin / "counter")
@@ -49,7 +42,7 @@ def stuck(project):
     """
     project.cases(first=stubborn, quick="", third=stubborn, never="")
     runner = project.start("env", "--default-signal=HUP", "gpuregress", "run", "-j", "2")
-    wait_until(lambda: project.stray_processes().count(["sleep", "600"]) == 2)
+    project.wait_until(lambda: project.stray_processes().count(["sleep", "600"]) == 2)
     return runner
 
 
@@ -66,5 +59,5 @@ def test_ctrl_c_stops_everything_and_keeps_the_results_so_far(project, stuck, nu
 def test_a_killed_runner_leaves_no_process(project, stuck):
     stuck.kill()
     stuck.communicate()
-    wait_until(lambda: not project.stray_processes())
+    project.wait_until(lambda: not project.stray_processes())
     assert project.records(*project.run_files())[-1]["case"] == "quick"

@@ -1,5 +1,8 @@
 """The outputs are shortened from those of real releases."""
 
+import random
+import string
+
 import pytest
 
 from pytest_gpuregress.execute.observation import Observation, Raised
@@ -73,6 +76,10 @@ VAGUE = [("RuntimeError", "PassManager::run failed")]
     ],
 )
 def test_the_signature_names_the_cause(output, ending, signature):
+    assert signature_for(output, ending) == signature
+
+
+def signature_for(output, ending):
     scanner = OutputScanner([])
     scanner.feed(output.encode())
     if isinstance(ending, str):
@@ -80,4 +87,61 @@ def test_the_signature_names_the_cause(output, ending, signature):
     else:
         raised = tuple(Raised((name,), message, "innermost") for name, message in ending)
         seen = Observation(exit=1, raised=raised, output=scanner.finish([]))
-    assert signature_of(seen) == signature
+    return signature_of(seen)
+
+
+FAULTS = [
+    ("python: {path}/Scan.cpp:{line}: void f(): Assertion `{cause}' failed.\n", "SIGABRT"),
+    ("{cause}\nUNREACHABLE executed at {path}/Dot.cpp:{line}!\n", "SIGABRT"),
+    ("F1225 10:00:{line} {pid} mosaic.cc:{line}] Check failed: {cause} at {address}\n", "SIGABRT"),
+    ('loc("{path}/bug.py":{line}:7): error: {cause} of %{line}\n', VAGUE),
+    ("{path}/k.cu({line}): error: {cause}\n", []),
+    ("", [("OSError", "{cause} in {path}/tmp{word}/k.so, line {line}, at {address}, process {pid}")]),
+]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_signature_depends_on_the_cause_and_not_on_the_machine(seed):
+    chance = random.Random(seed)
+
+    def word():
+        return "".join(chance.choices(string.ascii_lowercase + "_", k=8))
+
+    def on_some_machine(output, ending, cause):
+        facts = {"cause": cause, "word": word(), "line": chance.randint(1, 9999), "pid": chance.randint(10**6, 10**7)}
+        facts["path"] = "".join(f"/{word()}{chance.choice(['', '-3.1', '.d'])}" for _ in range(chance.randint(1, 5)))
+        facts["address"] = hex(chance.getrandbits(47) | 1 << 40)
+        chatter = "".join(f"\x1b[1m{word()}\x1b[0m\r\n" for _ in range(chance.choice([0, 3, 5000])))
+        if not isinstance(ending, str):
+            ending = [(name, message.format(**facts)) for name, message in ending]
+        return signature_for(chatter + output.format(**facts), ending)
+
+    for output, ending in FAULTS:
+        cause = f"{word()} is not {word()}"
+        signature = on_some_machine(output, ending, cause)
+        assert cause in signature
+        assert on_some_machine(output, ending, cause) == signature != on_some_machine(output, ending, word())
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_output_gives_one_short_printable_line(seed):
+    chance = random.Random(seed)
+    scraps = [
+        "error: ",
+        "LLVM ERROR: ",
+        "Assertion `",
+        "' failed",
+        "\n",
+        "\r",
+        "\0",
+        "\x1b[",
+        "\t",
+        "\u2028",
+        "é",
+        "x" * 300,
+    ]
+    for _ in range(25):
+        signature = signature_for(
+            "".join(chance.choices(scraps, k=30)), chance.choice(["SIGABRT", "SIGSEGV", [], VAGUE])
+        )
+        assert (0 < len(signature) <= 240, signature.isprintable()) == (True, True)

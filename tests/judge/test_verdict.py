@@ -1,9 +1,11 @@
+import random
+from dataclasses import replace
 from itertools import chain, repeat
 
 import pytest
 
 from pytest_gpuregress.execute.observation import Kernel, Observation, Output, Raised
-from pytest_gpuregress.judge.expectation import Expectation
+from pytest_gpuregress.judge.expectation import Expectation, Standing
 from pytest_gpuregress.judge.verdict import Checks, Evidence, Request, Verdict, decide
 from pytest_gpuregress.spec.rules import Outcome, Rule
 
@@ -71,8 +73,10 @@ def judge(expected, attempts, control=None, canary=None, always_control=False):
         elif step is Request.CANARY:
             canary_seen = SEEN[canary]
         else:
-            seen += (next(supply),)
-    return step, len(seen)
+            attempt = next(supply)
+            seen += (replace(attempt, alone=attempt.alone or step is Request.ATTEMPT_ALONE),)
+            assert len(seen) <= 120
+    return step, seen
 
 
 @pytest.mark.parametrize(
@@ -130,7 +134,7 @@ def judge(expected, attempts, control=None, canary=None, always_control=False):
 )
 def test_verdicts(expected, attempts, verdict, count):
     decision, attempts_made = judge(expected, attempts)
-    assert (decision.verdict.value, attempts_made) == (verdict, count)
+    assert (decision.verdict.value, len(attempts_made)) == (verdict, count)
 
 
 @pytest.mark.parametrize(
@@ -173,3 +177,30 @@ def test_an_old_signature_is_named():
 @pytest.mark.parametrize(("canary", "verdict"), [("compiled", Verdict.REGRESSED), ("other", Verdict.BROKEN)])
 def test_a_failing_virtual_target_is_no_regression(canary, verdict):
     assert judge("virtual", "other", canary=canary)[0].verdict is verdict
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_properties_of_verdicts(seed):
+    """Whatever the attempts, the judge stops asking, and says no more than they show."""
+    chance = random.Random(seed)
+    for _ in range(100):
+        expected, names = chance.choice(list(EXPECTED)), chance.sample(list(SEEN), chance.randint(1, 3))
+        attempts = chance.choices(names, [20, 3, 1][: len(names)], k=60)
+        decision, seen = judge(expected, " ".join(attempts), chance.choice([None, *SEEN]))
+        rules, verdict = EXPECTED[expected], decision.verdict
+        standings = [rules.read(each).standing for each in seen]
+        failures = standings.count(Standing.NEW) + standings.count(Standing.CROWDED)
+
+        assert Standing.INCONCLUSIVE not in standings or verdict is Verdict.BROKEN
+        if verdict is Verdict.FIXED:
+            assert standings.count(Standing.CORRECT) >= (60 if rules.known.flaky else 10)
+            assert {Standing.KNOWN, Standing.NEW}.isdisjoint(standings)
+        if verdict is Verdict.OK:
+            assert (rules.known, standings[-1], Standing.NEW in standings) == (None, Standing.CORRECT, False)
+        if verdict is Verdict.KNOWN:
+            assert standings[-1] is Standing.KNOWN
+        if verdict in (Verdict.REGRESSED, Verdict.CHANGED) and rules.observed:
+            assert (failures >= 2, Standing.KNOWN in standings) == (True, False)
+            assert (verdict is Verdict.CHANGED) == bool(rules.known)
+        if verdict is Verdict.FLAKY:
+            assert len(set(attempts[: len(seen)])) > 1

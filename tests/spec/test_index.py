@@ -195,9 +195,49 @@ def test_the_hash_covers_what_runs_and_not_the_rules(read, keys, changes):
         ("needs: triton, expect: {match: x, when: {tritn: '3'}}", 'Did you mean "triton"?'),
         ("expect: {match: x, when: {hardware: h100}}", "none of the case's hardware"),
         ("expect: [{match: x}, {match: y}]", "always wins"),
+        ("expect: [{match: x, when: {python: '<4'}}, {match: y, when: {python: '3.1'}}]", "always wins"),
+        (
+            "needs: a>=2, expect: [{match: x, when: {a: '2'}}, {match: y, when: {a: '>=3'}}, {match: z}]",
+            "index.yaml:1: warning: case bug: this rule never applies: an earlier rule always wins",
+        ),
+        ("expect: {match: x, when: {python: '>=3.3,<3.1'}}", "no version of python is in its range"),
+        ("needs: triton>=3.2, expect: {match: x, when: {triton: '<3.2'}}", "needs leaves it no version of triton"),
+        ("control: {args: [-x], when: {hardware: t4}}", "its control never runs"),
         ("control: {args: []}", "its control is the case itself"),
     ],
 )
 def test_warnings(read, keys, warning):
     (found,) = warnings(read(f"cases: {{bug: {{script: bug.py, {keys}}}}}"))
     assert warning in str(found)
+
+
+@pytest.mark.parametrize(
+    "whens",
+    [
+        ("{python: '<3.2'}", "{python: '<=3.2'}"),
+        ("{python: '<=3.2.0'}", "{python: '>=3.3'}", "{}"),
+        ("{hardware: t4}", "{python: '3'}", "{hardware: [t4, h100]}"),
+        ("{python: '3', driver: '580'}", "{python: '3'}"),
+    ],
+)
+def test_a_rule_that_applies_somewhere_is_no_warning(read, whens):
+    rules = ", ".join(f"{{match: x, when: {when}}}" for when in whens)
+    assert warnings(read(f"cases: {{bug: {{script: bug.py, hardware: [t4, h100], expect: [{rules}]}}}}")) == []
+
+
+def test_aliases_count_toward_nesting(read):
+    levels = "".join(f"x-{n + 1}: &a{n + 1} [[[[*a{n}]]]]\n" for n in range(500))
+    with pytest.raises(BadInput, match=r"index.yaml:9: nested more than 32"):
+        read(f"x-0: &a0 [1]\n{levels}{CLEAN}")
+
+
+def test_a_file_with_no_end_is_refused(project):
+    (project.root / "corpus").mkdir()
+    (project.root / "corpus/index.yaml").symlink_to("/dev/zero")
+    with pytest.raises(BadInput, match="not an ordinary file"):
+        load_project(Sources.find(project.root))
+
+
+def test_a_file_past_the_size_limit_is_refused(read):
+    with pytest.raises(BadInput, match="larger than 64 MiB"):
+        read(CLEAN + "#" * 2**26)

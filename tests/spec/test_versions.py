@@ -1,4 +1,7 @@
+import random
+
 import pytest
+from packaging.specifiers import SpecifierSet
 
 from pytest_gpuregress.spec.versions import Range, common_name
 
@@ -44,3 +47,41 @@ def test_bad_ranges(text):
 )
 def test_builds_go_by_the_common_name(distribution, name):
     assert common_name(distribution) == name
+
+
+SIGNS = ["<", "<=", "==", "!=", ">=", ">"]
+RELEASES = [f"{major}.{minor}.{patch}" for major in range(1, 5) for minor in range(12) for patch in range(4)]
+
+
+def any_bound(chance, digits):
+    return ".".join(map(str, [chance.randint(2, 3), chance.choice([0, 1, 2, 9, 10]), chance.randint(0, 2)][:digits]))
+
+
+def any_range(chance, digits):
+    return ",".join(
+        chance.choice(SIGNS) + any_bound(chance, chance.choice(digits)) for _ in range(chance.randint(1, 3))
+    )
+
+
+def covered(text):
+    return set(filter(Range.parse(text).covers, RELEASES))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_properties_of_ranges(seed):
+    chance = random.Random(seed)
+    for _ in range(5):
+        whole = any_range(chance, [3])
+        assert covered(whole) == set(SpecifierSet(whole).filter(RELEASES))  # with all three numbers, it is PEP 440
+
+        bound = any_bound(chance, chance.randint(1, 3))
+        below, at, above = (covered(sign + bound) for sign in ("<", "==", ">"))
+        assert sorted([*below, *at, *above]) == sorted(RELEASES)
+        assert at == set(SpecifierSet(f"=={bound}.*").filter(RELEASES))
+        assert [covered(sign + bound) for sign in ("<=", ">=", "!=")] == [below | at, at | above, below | above]
+
+        one, other = any_range(chance, [1, 2, 3]), any_range(chance, [1, 2, 3])
+        assert covered(f"{one},{other}") == covered(one) & covered(other)
+        assert Range.parse(one).overlaps(Range.parse(other)) == bool(covered(one) & covered(other))
+        build = chance.choice([".dev3", "rc1", "+git12ab", ".post1"])
+        assert {each for each in RELEASES if Range.parse(one).covers(each + build)} == covered(one)

@@ -1,7 +1,6 @@
 """`gpuregress add`."""
 
 import re
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +22,7 @@ from pytest_gpuregress.engine.engine import started
 from pytest_gpuregress.engine.settings import Settings
 from pytest_gpuregress.errors import bad, short_path
 from pytest_gpuregress.execute.output import printable
+from pytest_gpuregress.execute.scratch import run_folder
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.plan import Selection
 from pytest_gpuregress.spec import values
@@ -61,7 +61,7 @@ def add(
         raise bad(f'the id "{name}" is taken, or is not a usable name', "Give another with --id.")
     asked = Selection(toolchains=toolchain or (), hardware=hardware or ())
     seconds = seconds_of("--timeout", timeout)
-    with tempfile.TemporaryDirectory(prefix="gpuregress-") as folder:
+    with run_folder() as folder:
         draft = draft_of(script, issue, Path(folder, name.replace("-", "_")), sources.corpus)
         if not script:
             say(printable(draft.read_text()))

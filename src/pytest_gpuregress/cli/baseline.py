@@ -30,8 +30,8 @@ from pytest_gpuregress.plan import Selection
 from pytest_gpuregress.report.evidence import headline
 from pytest_gpuregress.report.table import Table
 from pytest_gpuregress.spec.layout import baselines_folder
-from pytest_gpuregress.spec.matrix import DEFAULT
 from pytest_gpuregress.spec.project import load_project
+from pytest_gpuregress.spec.toolchain import DEFAULT
 from pytest_gpuregress.triage.baselining import Written, gated_in_last_run, other_cells, write_baselines
 
 

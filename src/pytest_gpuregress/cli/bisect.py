@@ -15,6 +15,7 @@ from pytest_gpuregress.cli.shared import (
     Jobs,
     MatrixFile,
     OnDevice,
+    OneCase,
     Toolchains,
     find_sources,
     progress,
@@ -34,7 +35,7 @@ from pytest_gpuregress.triage.states import State, changes, state_on, without_ex
 
 
 def bisect(
-    name: Annotated[str, typer.Argument(metavar="CASE")],
+    name: OneCase,
     metric: Annotated[str | None, typer.Option(metavar="NAME", help="Also where this metric changes.")] = None,
     is_published: Annotated[bool, typer.Option("--published", help="Among all published releases.")] = False,
     every: Annotated[bool, typer.Option("--every", help="Try each, to find what came and went.")] = False,

@@ -8,6 +8,7 @@ import pytest
 import typer
 
 from pytest_gpuregress.cli.shared import (
+    AsJson,
     Cases,
     Corpus,
     Hardware,
@@ -18,6 +19,7 @@ from pytest_gpuregress.cli.shared import (
     find_sources,
     progress,
     say,
+    say_json,
 )
 from pytest_gpuregress.engine.capacity import jobs_from
 from pytest_gpuregress.engine.sampling import sample_cells
@@ -30,6 +32,7 @@ from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.history.run import merged
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.plan import Cell, Selection, name_pattern, plan
+from pytest_gpuregress.report import records
 from pytest_gpuregress.report.comparison import comparison as side_by_side
 from pytest_gpuregress.spec.matrix import Matrix
 from pytest_gpuregress.spec.project import load_matrix, load_project
@@ -48,6 +51,7 @@ def compare(
     tag: Tags = None,
     jobs: Jobs = None,
     on_device: OnDevice = False,
+    as_json: AsJson = False,
 ) -> int:
     """Set two toolchains or two runs side by side. Exits 1 if B is worse than A."""
     sources = find_sources(corpus, matrix)
@@ -67,7 +71,10 @@ def compare(
         before, after = (_chosen(merged(parts).results.values(), selection, known) for parts in runs)
     pairs = comparison.compare(before, after)
     labels = [Path(side).name for side in (first, second)]
-    say(*side_by_side(pairs, *(labels if labels[0] != labels[1] else (first, second))))
+    if as_json:
+        say_json(map(records.of_pair, pairs))
+    else:
+        say(*side_by_side(pairs, *(labels if labels[0] != labels[1] else (first, second))))
     if all(pair.difference is Difference.SKIPPED for pair in pairs):
         return pytest.ExitCode.NO_TESTS_COLLECTED
     return int(any(pair.difference.fails for pair in pairs))

@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -11,16 +11,19 @@ import pytest
 import typer
 
 from pytest_gpuregress.cli.shared import (
+    AsJson,
     Cases,
     Corpus,
     Hardware,
     MatrixFile,
+    OneCase,
     Tags,
     Toolchains,
     counted,
     find_sources,
     progress,
     say,
+    say_json,
 )
 from pytest_gpuregress.errors import BadInput, Mistakes, short_path
 from pytest_gpuregress.history.baselines import Baselines
@@ -28,13 +31,14 @@ from pytest_gpuregress.history.lookup import kept_runs
 from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.history.run import merged
 from pytest_gpuregress.plan import Selection, named_cases, plan
+from pytest_gpuregress.report import records
 from pytest_gpuregress.report.evidence import evidence, headline
 from pytest_gpuregress.report.grid import grids
 from pytest_gpuregress.report.table import Table
 from pytest_gpuregress.spec.case import Case, Program
 from pytest_gpuregress.spec.lint import warnings
-from pytest_gpuregress.spec.matrix import DEFAULT
 from pytest_gpuregress.spec.project import Project, load_project, read_project
+from pytest_gpuregress.spec.toolchain import DEFAULT
 
 
 def check(corpus: Corpus = None, matrix: MatrixFile = None) -> int:
@@ -60,29 +64,35 @@ def list_cases(
     hardware: Hardware = None,
     tag: Tags = None,
     cells: Annotated[bool, typer.Option("--cells", help="Print the id of every cell.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """List the cases, with how many cells each has in the whole matrix."""
     project = load_project(find_sources(corpus, matrix))
     selection = Selection(cases or (), toolchain or _every_toolchain(project), hardware or (), tag or ())
     planned = plan(project, selection)
-    if cells:
+    cells_of = defaultdict(list)
+    for cell in planned:
+        cells_of[cell.case.name].append(cell.id)
+    is_narrowed = toolchain or hardware or tag
+    listed = [case for case in named_cases(project.cases, selection.cases) if cells_of[case.name] or not is_narrowed]
+    if as_json:
+        say_json(map(records.of_cell, planned) if cells else (records.of_case(c, cells_of[c.name]) for c in listed))
+    elif cells:
         say(*(cell.id for cell in planned))
-        return
-    counts = Counter(cell.case.name for cell in planned)
-    table = Table("case", "stage", "hardware", "cells", "title")
-    for case in named_cases(project.cases, selection.cases):
-        if counts[case.name] or not (toolchain or hardware or tag):
+    else:
+        table = Table("case", "stage", "hardware", "cells", "title")
+        for case in listed:
             chips = " ".join(chip.name for chip in case.hardware)
-            table.add(case.name, case.stage.value, chips, str(counts[case.name]), case.title)
-    say(table, f"{counted(len(table.rows), 'case')}, {counted(len(planned), 'cell')}.")
+            table.add(case.name, case.stage.value, chips, str(len(cells_of[case.name])), case.title)
+        say(table, f"{counted(len(listed), 'case')}, {counted(len(planned), 'cell')}.")
 
 
 def show(
-    name: Annotated[str, typer.Argument(metavar="CASE", help="A case, or one cell: case/toolchain/hardware.")],
+    name: OneCase,
     corpus: Corpus = None,
     matrix: MatrixFile = None,
 ) -> None:
-    """Show a case and how it last ran. For one cell, show its evidence and log."""
+    """Show a case and how it last ran. For one cell, as case/toolchain/hardware, show its evidence and log."""
     project = load_project(find_sources(corpus, matrix))
     for case in named_cases(project.cases, [name.partition("/")[0]]):
         table = Table(case.name, case.title)

@@ -6,28 +6,33 @@ from typing import Annotated
 import typer
 
 from pytest_gpuregress.cli.shared import (
+    AsJson,
     Hardware,
+    OneCase,
     Toolchains,
     find_sources,
     progress,
     say,
+    say_json,
 )
 from pytest_gpuregress.errors import bad, did_you_mean
 from pytest_gpuregress.history.lookup import kept_runs
 from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.plan import name_pattern
+from pytest_gpuregress.report import records
 from pytest_gpuregress.report.news import by_number
 from pytest_gpuregress.report.timeline import timeline
 from pytest_gpuregress.spec.project import load_matrix
 
 
 def history(
-    name: Annotated[str, typer.Argument(metavar="CASE", help="A case, a pattern, or one cell.")],
+    name: OneCase,
     toolchain: Toolchains = None,
     hardware: Hardware = None,
     is_whole: Annotated[bool, typer.Option("--all", help="Every row, not only a cell's latest.")] = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Show when each verdict began, the flake rate, and change points in the metrics."""
+    """For a case, a pattern or one cell: when each verdict began, the flake rate, and change points in metrics."""
     sources = find_sources(None, None)
     chips = load_matrix(sources).catalogue.names(hardware) if hardware else ()
     case, _, place = name.partition("/")
@@ -46,4 +51,8 @@ def history(
         ]
         if not cells:
             raise bad("no run has a result for such a cell", f"To see those that have, run gpuregress history {case}.")
-        say(*timeline(((cell, index.moments(cell)) for cell in sorted(cells, key=by_number)), is_whole=is_whole))
+        pasts = ((cell, index.moments(cell)) for cell in sorted(cells, key=by_number))
+        if as_json:
+            say_json(records.of_past(cell, moments) for cell, moments in pasts)
+        else:
+            say(*timeline(pasts, is_whole=is_whole))

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,7 @@ import typer
 
 from pytest_gpuregress.cli.shared import say
 from pytest_gpuregress.errors import bad, short_path
+from pytest_gpuregress.files import write_whole
 from pytest_gpuregress.git import ask_git
 from pytest_gpuregress.hardware.catalogue import Catalogue
 from pytest_gpuregress.spec import layout
@@ -96,11 +98,11 @@ def _filled(name: str, **parts: str) -> str:
 def _create(file: Path, text: str) -> bool:
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        with contextlib.suppress(FileExistsError), file.open("x", encoding="utf-8") as opened:
-            return bool(opened.write(text))
+        if is_new := not os.path.lexists(file):
+            write_whole(file, text.encode())
     except OSError as error:
         raise bad(f"cannot write {short_path(file)}: {error.strerror}") from None
-    return False
+    return is_new
 
 
 def _installed_from() -> str | None:

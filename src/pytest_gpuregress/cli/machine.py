@@ -7,58 +7,70 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
 
 import pytest
 import typer
 from rich.text import Text
 
-from pytest_gpuregress.cli.shared import Corpus, MatrixFile, counted, find_sources, say
+from pytest_gpuregress.cli import completion
+from pytest_gpuregress.cli.shared import AsJson, Corpus, MatrixFile, counted, find_sources, progress, say, say_either
 from pytest_gpuregress.engine.capacity import default_jobs
 from pytest_gpuregress.errors import Mistakes, bad, short_path
 from pytest_gpuregress.hardware.attached import attached_devices
 from pytest_gpuregress.report.table import Table
 from pytest_gpuregress.spec.layout import cache_folder
-from pytest_gpuregress.spec.matrix import DEFAULT, Matrix
+from pytest_gpuregress.spec.matrix import Matrix
 from pytest_gpuregress.spec.project import Project, load_matrix, read_project
-from pytest_gpuregress.spec.toolchain import Toolchain
+from pytest_gpuregress.spec.toolchain import DEFAULT, Toolchain
 from pytest_gpuregress.toolchains import cache, install
 from pytest_gpuregress.toolchains.environment import prepare
 from pytest_gpuregress.toolchains.processes import Unusable
 
 LOW_DISK = 2 * 10**9
 
-Finding = tuple[str, str, bool]  # what was looked at, what was found, and whether that is a problem
+
+class Finding(NamedTuple):
+    subject: str
+    finding: str
+    problem: bool = False
 
 
 def toolchains(
-    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME|GLOB]...")] = None,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME|GLOB]...", autocompletion=completion.toolchains)
+    ] = None,
     matrix: MatrixFile = None,
     build: Annotated[bool, typer.Option("--build", help="Build them now; with no name, the default.")] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Delete them from the cache.")] = False,
+    as_json: AsJson = False,
 ) -> int:
     """List the matrix's toolchains, or build or remove some."""
     if remove and not names:
         raise bad("--remove needs a toolchain's name", "To remove all of them, give '*'.")
     known = load_matrix(find_sources(None, matrix))
     status = pytest.ExitCode.OK
-    table = Table("toolchain", "default", "state", "holds")
+    rows: list[dict[str, Any]] = []
     for toolchain in known.select(names or [DEFAULT, *([] if build else known.toolchains)]):
         if remove and not toolchain.interpreter:
             cache.remove(toolchain)
         try:
             if build:
-                prepare(toolchain, (), say, threading.Event())
+                prepare(toolchain, (), progress if as_json else say, threading.Event())
         except Unusable as error:
             print(f"{toolchain.name}: {error}", file=sys.stderr)
             status = pytest.ExitCode.TESTS_FAILED
-        holds = str(toolchain.interpreter or ", ".join([*toolchain.conda, *map(str, toolchain.pip)]))
-        table.add(toolchain.name, "yes" * (toolchain in known.default), _state(toolchain), holds)
-    say(table)
+        holds = [str(toolchain.interpreter)] if toolchain.interpreter else toolchain.packages
+        is_default = toolchain in known.default
+        rows.append({"toolchain": toolchain.name, "default": is_default, "state": _state(toolchain), "holds": holds})
+    table = Table("toolchain", "default", "state", "holds")
+    for row in rows:
+        table.add(row["toolchain"], "yes" * row["default"], row["state"], ", ".join(row["holds"]))
+    say_either(as_json, rows, table)
     return status
 
 
-def doctor(corpus: Corpus = None, matrix: MatrixFile = None) -> int:
+def doctor(corpus: Corpus = None, matrix: MatrixFile = None, as_json: AsJson = False) -> int:
     """Say what this machine has, and what would keep the default run from working."""
     mistakes = Mistakes()
     project = read_project(find_sources(corpus, matrix), mistakes)
@@ -66,8 +78,8 @@ def doctor(corpus: Corpus = None, matrix: MatrixFile = None) -> int:
     table = Table()
     for subject, finding, is_problem in findings:
         table.add(Text("problem", "red") if is_problem else Text("ok", "green"), subject, finding)
-    say(table)
-    return int(any(is_problem for _, _, is_problem in findings))
+    say_either(as_json, (finding._asdict() for finding in findings), table)
+    return int(any(finding.problem for finding in findings))
 
 
 def _state(toolchain: Toolchain) -> str:
@@ -79,49 +91,41 @@ def _state(toolchain: Toolchain) -> str:
 def _project_findings(project: Project, mistakes: Mistakes) -> Iterator[Finding]:
     sources, declared = project.sources, project.matrix.toolchains.values()
     where = "the shipped corpus" if sources.is_shipped else short_path(sources.corpus)
-    yield "corpus", f"{where}: {counted(len({case.id for case in project.cases}), 'case')}", False
+    yield Finding("corpus", f"{where}: {counted(len({case.id for case in project.cases}), 'case')}")
     built = f"{counted(len(declared), 'toolchain')}, {sum(_state(each) == 'built' for each in declared)} built"
-    yield (
-        "matrix",
-        f"{short_path(sources.matrix)}: {built}" if sources.matrix else "none, so only current",
-        False,
-    )
+    yield Finding("matrix", f"{short_path(sources.matrix)}: {built}" if sources.matrix else "none, so only current")
     if mistakes:
-        yield "files", "they have mistakes: run gpuregress check", True
+        yield Finding("files", "they have mistakes: run gpuregress check", problem=True)
     for toolchain in declared:
         if _state(toolchain) == "missing":
-            yield (
-                toolchain.name,
-                f"no interpreter at {toolchain.interpreter}",
-                toolchain in project.matrix.default,
-            )
+            is_default = toolchain in project.matrix.default
+            yield Finding(toolchain.name, f"no interpreter at {toolchain.interpreter}", problem=is_default)
 
 
 def _machine_findings(matrix: Matrix) -> Iterator[Finding]:
-    yield "python", f"{platform.python_version()} at {sys.executable}, pytest {pytest.__version__}", False
-    yield (
-        "system",
-        f"{platform.system()} {platform.machine()}, {counted(default_jobs(), 'cell')} at once",
-        False,
-    )
+    yield Finding("python", f"{platform.python_version()} at {sys.executable}, pytest {pytest.__version__}")
+    yield Finding("system", f"{platform.system()} {platform.machine()}, {counted(default_jobs(), 'cell')} at once")
+
     unbuilt = [toolchain for toolchain in matrix.default if _state(toolchain) == "not built"]
     yield _builder("uv", install.uv, is_needed=any(each.pip or not each.conda for each in unbuilt))
     yield _builder("micromamba", install.micromamba, is_needed=any(each.conda for each in unbuilt))
+
     existing = next(filter(Path.exists, (cache_folder(), *cache_folder().parents)))
     free, can_write = shutil.disk_usage(existing).free, existing.is_dir() and os.access(existing, os.W_OK)
     room = f"{free / 1e9:.0f} GB free" if can_write else "cannot be written: set GPUREGRESS_CACHE"
-    yield "cache", f"{cache_folder()}: {room}", bool(unbuilt) and (not can_write or free < LOW_DISK)
+    yield Finding("cache", f"{cache_folder()}: {room}", problem=bool(unbuilt) and (not can_write or free < LOW_DISK))
+
     devices = attached_devices(matrix.catalogue)
     for device in devices:
         name = device.chip.name if device.chip else "not in the catalogue: add it under hardware in matrix.yaml"
         software = f", driver {device.driver}, CUDA {device.cuda}" if device.driver else ""
-        yield "device", f"{device.model} ({name}){software}", False
+        yield Finding("device", f"{device.model} ({name}){software}")
     if not devices:
-        yield "device", "no GPU or TPU: lower and compile cells use virtual targets", False
+        yield Finding("device", "no GPU or TPU: lower and compile cells use virtual targets")
 
 
 def _builder(name: str, find: Callable[[], str], *, is_needed: bool) -> Finding:
     try:
-        return name, find(), False
+        return Finding(name, find())
     except Unusable as error:
-        return name, f"{error}{'' if is_needed else ' The default run does not need it.'}", is_needed
+        return Finding(name, f"{error}{'' if is_needed else ' The default run does not need it.'}", problem=is_needed)

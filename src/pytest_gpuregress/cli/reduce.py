@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from pytest_gpuregress.cli import completion
 from pytest_gpuregress.cli.shared import (
     Corpus,
     Hardware,
@@ -32,7 +33,7 @@ from pytest_gpuregress.triage.states import said
 
 
 def reduce(
-    name: Annotated[str, typer.Argument(metavar="CASE|SCRIPT")],
+    name: Annotated[str, typer.Argument(metavar="CASE|SCRIPT", autocompletion=completion.cases)],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default, NAME_reduced.py here.")
     ] = None,

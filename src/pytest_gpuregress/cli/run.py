@@ -26,8 +26,11 @@ from pytest_gpuregress.cli.shared import (
 from pytest_gpuregress.errors import bad
 from pytest_gpuregress.plugin.options import HELP
 from pytest_gpuregress.spec.layout import state_folder
-from pytest_gpuregress.spec.matrix import DEFAULT
 from pytest_gpuregress.spec.project import Sources
+from pytest_gpuregress.spec.toolchain import DEFAULT
+
+# pytest's own, which cost time for each item and have nothing to do for a cell.
+_IDLE_PLUGINS = "doctest faulthandler logging threadexception tmpdir unittest unraisableexception warnings"
 
 
 def run(
@@ -41,6 +44,7 @@ def run(
     fail_on: FailOn = None,
     against: Against = None,
     controls: Controls = False,
+    reuse: Annotated[bool, typer.Option("--reuse", help=HELP["reuse"])] = False,
     keep: Annotated[bool, typer.Option("--keep", help=HELP["keep"])] = False,
     isolation: Annotated[str | None, typer.Option(metavar="fork|fresh", help=HELP["isolation"])] = None,
     on_device: OnDevice = False,
@@ -70,6 +74,7 @@ def run(
         "--gpuregress-fail-on": failing_verdicts(fail_on, sources),
         "--gpuregress-against": against,
         "--gpuregress-controls": controls,
+        "--gpuregress-reuse": reuse,
         "--gpuregress-keep": keep,
         "--gpuregress-isolation": isolation,
         "--gpuregress-on-device": on_device,
@@ -110,5 +115,6 @@ def _bare_pytest(sources: Sources) -> list[str]:
         *("-p", "gpuregress" if is_installed else "pytest_gpuregress.plugin"),
         *("-c", os.devnull, f"--rootdir={sources.root}", f"--confcutdir={sources.corpus}", "--noconftest"),
         *("-o", f"cache_dir={state_folder(sources.root) / 'pytest'}"),
+        *(f"-pno:{plugin}" for plugin in _IDLE_PLUGINS.split()),
         *("--assert=plain", "--capture=no", "--tb=no", "-rN", "--no-header"),
     ]

@@ -1,13 +1,16 @@
 """The options and output that commands have in common."""
 
+import json
 import os
 import sys
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.console import RenderableType
 
+from pytest_gpuregress.cli import completion
 from pytest_gpuregress.errors import BadInput, Place, bad
 from pytest_gpuregress.history.lookup import LAST, find_runs
 from pytest_gpuregress.history.run import Run
@@ -18,17 +21,25 @@ from pytest_gpuregress.spec.document import Node
 from pytest_gpuregress.spec.layout import find_root
 from pytest_gpuregress.spec.project import Sources
 
-Cases = Annotated[list[str] | None, typer.Argument(metavar="[CASE]...", help=HELP["case"])]
+Cases = Annotated[
+    list[str] | None, typer.Argument(metavar="[CASE]...", help=HELP["case"], autocompletion=completion.cases)
+]
+OneCase = Annotated[str, typer.Argument(metavar="CASE", autocompletion=completion.cases)]
 Corpus = Annotated[Path | None, typer.Option(metavar="DIR", help=HELP["corpus"])]
 MatrixFile = Annotated[Path | None, typer.Option(metavar="FILE", help=HELP["matrix"])]
-Toolchains = Annotated[list[str] | None, typer.Option(metavar="NAME", help=HELP["toolchain"])]
-Hardware = Annotated[list[str] | None, typer.Option(metavar="NAME", help=HELP["hardware"])]
-Tags = Annotated[list[str] | None, typer.Option(metavar="NAME", help=HELP["tag"])]
+Toolchains = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help=HELP["toolchain"], autocompletion=completion.toolchains)
+]
+Hardware = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help=HELP["hardware"], autocompletion=completion.hardware)
+]
+Tags = Annotated[list[str] | None, typer.Option(metavar="NAME", help=HELP["tag"], autocompletion=completion.tags)]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", help=HELP["jobs"])]
 OnDevice = Annotated[bool, typer.Option("--on-device", help=HELP["on-device"])]
 Controls = Annotated[bool, typer.Option("--controls", help=HELP["controls"])]
 FailOn = Annotated[list[str] | None, typer.Option(metavar="V,...", help=HELP["fail-on"])]
 Against = Annotated[str | None, typer.Option(metavar="RUN", help=HELP["against"])]
+AsJson = Annotated[bool, typer.Option("--json", help="Print a JSON array in place of the table.")]
 Runs = Annotated[
     list[str] | None,
     typer.Argument(metavar="[RUN]...", help="Run files, folders of them, or kept runs. By default, the last run."),
@@ -71,6 +82,17 @@ def own_sources(corpus: Path | None, matrix: Path | None) -> Sources:
 
 def say(*parts: RenderableType) -> None:
     print(render(parts, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR")), flush=True)
+
+
+def say_json(records: Iterable[Mapping[str, object]]) -> None:
+    print(json.dumps(list(records), indent=1))
+
+
+def say_either(as_json: bool, records: Iterable[Mapping[str, object]], *parts: RenderableType) -> None:
+    if as_json:
+        say_json(records)
+    else:
+        say(*parts)
 
 
 def counted(count: int, noun: str) -> str:

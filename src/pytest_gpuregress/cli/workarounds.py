@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from pytest_gpuregress.cli.shared import Corpus, MatrixFile, find_sources, say
+from pytest_gpuregress.cli.shared import AsJson, Corpus, MatrixFile, find_sources, say_either
 from pytest_gpuregress.errors import bad
 from pytest_gpuregress.report.table import Table
 from pytest_gpuregress.spec.layout import baselines_folder
@@ -22,6 +22,7 @@ def workarounds(
     ] = None,
     corpus: Corpus = None,
     matrix: MatrixFile = None,
+    as_json: AsJson = False,
 ) -> None:
     """List the places in your source that name a bug, and say which work-arounds can go."""
     project = load_project(sources := find_sources(corpus, matrix))
@@ -29,21 +30,15 @@ def workarounds(
         raise bad(f'no file or folder "{absent}"')
     floors, order = supported(sources.root, oldest or ()), [CAN_GO, UNKNOWN, NEEDED]
     folders = [Path(os.path.abspath(path)) for path in paths or [sources.root]]
+    files = source_files(folders, [sources.corpus, baselines_folder(sources.root)])
     rows = []
-    for place, cases in mentions(
-        source_files(folders, [sources.corpus, baselines_folder(sources.root)]), project.cases
-    ):
+    for place, cases in mentions(files, project.cases):
         case = max(cases, key=lambda case: order.index(standing(case, floors)[0]))
         word, why = standing(case, floors)
-        rows.append((word, str(place), case.id, why))
+        rows.append({"standing": word, "place": str(place), "case": case.id, "why": why})
+    rows.sort(key=lambda row: order.index(row["standing"]))
     table = Table()
-    for row in sorted(rows, key=lambda row: order.index(row[0])):
-        table.add(*row)
-    counts = Counter(row[0] for row in rows)
-    say(
-        *(
-            [table, ", ".join(f"{counts[word]} {word}" for word in order if counts[word]) + "."]
-            if rows
-            else ["No file names a case or its report."]
-        )
-    )
+    for row in rows:
+        table.add(*row.values())
+    tally = ", ".join(f"{count} {word}" for word, count in Counter(row["standing"] for row in rows).items())
+    say_either(as_json, rows, *([table, f"{tally}."] if rows else ["No file names a case or its report."]))

@@ -13,6 +13,7 @@ from pytest_gpuregress.hardware.attached import Device, attached_devices
 from pytest_gpuregress.hardware.catalogue import Catalogue
 from pytest_gpuregress.plan import Cell
 from pytest_gpuregress.spec.layout import cache_folder
+from pytest_gpuregress.toolchains.cache import cache_trouble
 
 
 class DevicePool:
@@ -53,7 +54,10 @@ class DevicePool:
             held.callback(self._release, devices)
             for name in ["TPU"] if devices and cell.chip.is_tpu else [device.id for device in devices]:
                 lock = cache_folder() / "locks" / name
-                held.enter_context(locks.hold(lock, exclusive=exclusive or name == "TPU", cancel=self._cancel))
+                try:
+                    held.enter_context(locks.hold(lock, exclusive=exclusive or name == "TPU", cancel=self._cancel))
+                except OSError as error:
+                    raise OSError(f"the device has no lock: {cache_trouble(error)}") from None
             yield devices
 
     def _release(self, devices: Sequence[Device]) -> None:

@@ -3,22 +3,24 @@
 import tempfile
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from pytest_gpuregress import locks
 from pytest_gpuregress.engine.devices import DevicePool
 from pytest_gpuregress.engine.results import bare_result, with_decision
+from pytest_gpuregress.engine.reuse import Earlier, inputs_hash
 from pytest_gpuregress.engine.settings import Settings
 from pytest_gpuregress.engine.trial import canary_for, is_timed, try_cell
 from pytest_gpuregress.execute.attempt import Attempt, Executor
 from pytest_gpuregress.execute.imports import scan_imports
 from pytest_gpuregress.execute.observation import Observation
 from pytest_gpuregress.execute.output import printable
-from pytest_gpuregress.execute.scratch import remove_scratch
+from pytest_gpuregress.execute.scratch import run_folder
 from pytest_gpuregress.hardware.attached import cpu_model
 from pytest_gpuregress.history.baselines import Baselines
 from pytest_gpuregress.history.result import Result
@@ -30,7 +32,7 @@ from pytest_gpuregress.spec.case import Program
 from pytest_gpuregress.spec.layout import state_folder
 from pytest_gpuregress.spec.project import Project
 from pytest_gpuregress.spec.toolchain import Toolchain
-from pytest_gpuregress.toolchains.environment import Environment, prepare
+from pytest_gpuregress.toolchains.environment import Environment, last_change, prepare
 from pytest_gpuregress.toolchains.install import Progress
 from pytest_gpuregress.toolchains.processes import Unusable
 
@@ -38,23 +40,39 @@ from pytest_gpuregress.toolchains.processes import Unusable
 class Engine:
     """`folder` holds scratch files, and is shared by the engines of one run's xdist workers."""
 
-    def __init__(self, project: Project, settings: Settings, folder: Path, baselines: Baselines | None) -> None:
-        self._project, self._settings, self._folder, self._baselines = project, settings, folder, baselines
+    def __init__(
+        self,
+        project: Project,
+        settings: Settings,
+        folder: Path,
+        baselines: Baselines | None,
+        earlier: Mapping[str, Earlier],
+    ) -> None:
+        self._project, self._settings, self._folder = project, settings, folder
+        self._baselines, self._earlier = baselines, earlier
         self._cancel = threading.Event()
         self._devices = DevicePool(project.matrix.catalogue, self._cancel, spreads=not settings.one_device)
         self._executor = Executor(folder, self._cancel)
         self._threads = ThreadPoolExecutor(settings.jobs, "gpuregress")
+        self._ahead = ThreadPoolExecutor(1)
+        self._next_up: dict[str, Cell] = {}  # by toolchain, the first cell of the one after it
         self._environments: dict[str, Environment | Unusable] = {}
 
     def prepare(self, cells: Iterable[Cell], progress: Progress = lambda line: None) -> None:
         """Build the toolchains of the cells that can run here. Call it before `submit`."""
-        cells = list(cells)
+        cells = [cell for cell in cells if cell.toolchain.name not in self._environments]
+        firsts: dict[str, Cell] = {}
         for cell in cells:
-            if cell.toolchain.name not in self._environments and not self._obstacle(cell):
-                self._environments[cell.toolchain.name] = self._environment(cell.toolchain, cells, progress)
+            if cell.toolchain.name not in firsts and not self._obstacle(cell):
+                firsts[cell.toolchain.name] = cell
+        found = self._threads.map(lambda first: self._environment(first.toolchain, cells, progress), firsts.values())
+        self._environments.update(zip(firsts, found, strict=True))
+        self._next_up = {name: firsts[following] for name, following in pairwise(firsts)}
 
     def submit(self, cell: Cell, on_result: Callable[[Result], None] = lambda result: None) -> Future[Result]:
         def resolve() -> Result:
+            if next_up := self._next_up.pop(cell.toolchain.name, None):
+                self._ahead.submit(self._start_server, next_up)
             result = self._resolve(cell)
             on_result(result)
             return result
@@ -68,17 +86,33 @@ class Engine:
         seen = self._observe(Attempt(cell, program, environment, timed=is_timed(cell)))
         return Expectation.of(cell, environment.versions).read(seen)
 
-    def stop(self) -> None:
+    @property
+    def server_deaths(self) -> int:
+        return self._executor.server_deaths
+
+    def close(self) -> None:
         self._cancel.set()
         self._threads.shutdown(cancel_futures=True)
+        self._ahead.shutdown(cancel_futures=True)
         self._executor.stop()
 
     def _environment(self, toolchain: Toolchain, cells: Iterable[Cell], progress: Progress) -> Environment | Unusable:
         cases = (case for case in (*self._project.cases, *(cell.case for cell in cells)) if toolchain.takes(case.needs))
+        names = {name for case in cases for name in case.version_names}
         try:
-            return prepare(toolchain, {name for case in cases for name in case.version_names}, progress, self._cancel)
+            environment = prepare(toolchain, names, progress, self._cancel)
+            if self._earlier and toolchain.interpreter:  # one that we built never changes
+                return replace(environment, last_change=last_change(environment, self._cancel))
+            return environment
         except Unusable as error:
             return error
+
+    def _start_server(self, cell: Cell) -> None:
+        """While another toolchain's cells run, so that no core waits for its imports."""
+        environment = self._environments[cell.toolchain.name]
+        if isinstance(environment, Environment) and not cell.needs_device and cell.id not in self._earlier:
+            with locks.hold(self._folder / "machine", exclusive=False, cancel=self._cancel):
+                self._executor.start_server(Attempt(cell, cell.case.program, environment, fresh=self._settings.fresh))
 
     def _obstacle(self, cell: Cell) -> tuple[Verdict, str] | None:
         """What stops a cell before its toolchain matters."""
@@ -139,7 +173,10 @@ class Engine:
             has_canary=bool(canary_for(cell)),
             performance=Performance(case.metrics, self._baselines.of(case, result) if self._baselines else None),
         )
-        result = replace(result, kept=str(kept) if kept else None)
+        result = replace(result, kept=str(kept) if kept else None, inputs_hash=inputs_hash(first, result, checks))
+        earlier = self._earlier.get(cell.id)
+        if reused := earlier and earlier.stands_for(result, checks, environment.last_change):
+            return reused
         return with_decision(result, expected, *try_cell(first, expected, checks, self._observe))
 
     def _observe(self, attempt: Attempt) -> Observation:
@@ -159,9 +196,5 @@ class Engine:
 @contextmanager
 def started(project: Project, settings: Settings) -> Iterator[Engine]:
     """An engine outside pytest. It records metrics, and holds them to no baseline."""
-    with ExitStack() as cleanup:
-        folder = Path(tempfile.mkdtemp(prefix="gpuregress-"))
-        cleanup.callback(remove_scratch, folder)
-        engine = Engine(project, settings, folder, baselines=None)
-        cleanup.callback(engine.stop)
+    with run_folder() as folder, closing(Engine(project, settings, folder, baselines=None, earlier={})) as engine:
         yield engine

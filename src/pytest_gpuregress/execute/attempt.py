@@ -19,7 +19,7 @@ from pytest_gpuregress.execute.imports import scan_imports
 from pytest_gpuregress.execute.observation import Kernel, Observation, Raised
 from pytest_gpuregress.execute.output import OutputScanner, printable
 from pytest_gpuregress.execute.samples import automatic_samples, recorded_samples
-from pytest_gpuregress.execute.scratch import new_scratch, remove_scratch
+from pytest_gpuregress.execute.scratch import lack_of_room, new_scratch, remove_scratch
 from pytest_gpuregress.execute.servers import PLAIN, Recipe, ServerPool, Unforkable
 from pytest_gpuregress.execute.watch import Ending, Limits, watch
 from pytest_gpuregress.hardware.attached import Device
@@ -69,7 +69,17 @@ class Executor:
         except (EOFError, ConnectionError):
             return Observation(fault="the process that watched the cell was killed")
         except (OSError, Unforkable) as error:
-            return Observation(fault=f"the cell could not be started: {error}")
+            return Observation(fault=lack_of_room(self._folder) or f"the cell could not be started: {error}")
+
+    def start_server(self, attempt: Attempt) -> None:
+        """Ahead of its turn. Whatever goes wrong here does so again for the attempt, which reports it."""
+        if recipe := _fork_recipe(attempt):
+            with contextlib.suppress(OSError, Unforkable), self._servers.keeper(recipe):
+                pass
+
+    @property
+    def server_deaths(self) -> int:
+        return self._servers.deaths
 
     def stop(self) -> None:
         self._servers.stop()
@@ -100,9 +110,12 @@ class Executor:
 
             if recipe is not PLAIN:
                 feed(import_output)
-            (scratch / "launch").write_text(json.dumps(_launch(attempt, scratch, fresh=recipe is PLAIN)))
+            (scratch / "launch").write_text(json.dumps(launch_of(attempt, scratch, fresh=recipe is PLAIN)))
             ending = watch(keeper, scratch / "launch", attempt.limits, feed, self._cancel)
-        return _observation(attempt, ending, _read_journal(scratch / "journal"), scanner)
+        events = _read_journal(scratch / "journal")
+        if ending.code and (full := lack_of_room(scratch)):  # a compiler that cannot write may blame anything
+            events["fault"].insert(0, full)
+        return _observation(attempt, ending, events, scanner)
 
 
 def _fork_recipe(attempt: Attempt) -> Recipe | None:
@@ -113,7 +126,7 @@ def _fork_recipe(attempt: Attempt) -> Recipe | None:
     return Recipe(attempt.environment.python, start, imports.heavy, attempt.cell.virtual)
 
 
-def _launch(attempt: Attempt, scratch: Path, *, fresh: bool) -> dict[str, Any]:
+def launch_of(attempt: Attempt, scratch: Path, *, fresh: bool) -> dict[str, Any]:
     cell, program = attempt.cell, attempt.program
     own = variables.chip_variables(cell) | variables.folder_variables(scratch)
     own |= {name: value for name, value in program.env.items() if name in own}

@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HEAVY_PACKAGES = {"numpy", "torch", "triton", "jax", "cupy", "cupyx", "loopy"}
+_BRING_NUMPY = HEAVY_PACKAGES - {"numpy", "triton"}
 
 # What these change would come too late for a package that is already imported.
 _CHANGES_IMPORTS = re.compile(rb"""environ['"]|environ as |(put|unset)env|dotenv|sys\.(path|modules|meta_path)\b""")
@@ -17,30 +19,57 @@ _READS = {"get", "items", "keys", "values", "copy"}
 
 @dataclass(frozen=True)
 class Imports:
-    heavy: tuple[str, ...] = ()  # in the script's own order
+    names: tuple[str, ...] = ()  # in the script's own order
     can_fork: bool = False
     records_metrics: bool = False
+    sources: tuple[Path, ...] = ()
+
+    @property
+    def heavy(self) -> tuple[str, ...]:
+        """Without a numpy that would be there already, so that more scripts share a server."""
+        heavy = [name for name in self.names if name.partition(".")[0] in HEAVY_PACKAGES]
+        return tuple(name for at, name in enumerate(heavy) if name != "numpy" or _BRING_NUMPY.isdisjoint(heavy[:at]))
 
 
 def scan_imports(script: Path) -> Imports:
+    """Of the script, and of the helpers beside it that it reaches."""
+    try:
+        return _scan_all(script, script.stat().st_ctime_ns)
+    except OSError:
+        return Imports(sources=(script,))
+
+
+@functools.lru_cache(256)  # each cell asks several times
+def _scan_all(script: Path, written: int) -> Imports:
     script = script.resolve()
-    heavy: list[str] = []
-    sources, can_fork, records_metrics = [script], not _hides_a_module(script.parent), False
-    for source in sources:  # grows as helpers beside the script are found
+    sources, scans = [script], []
+    for source in sources:  # grows as helpers are found
         try:
-            text = source.read_bytes()
-            tree = ast.parse(text)
+            scans.append(_scan(source.read_bytes()))
         except (OSError, SyntaxError, ValueError, RecursionError):
-            return Imports()
-        can_fork = can_fork and not _CHANGES_IMPORTS.search(text) and _only_reads_environ(tree)
-        records_metrics = records_metrics or (b"pytest_gpuregress" in text and _names_a_recorder(tree))
-        for name in _imported_names(tree):
-            package = name.partition(".")[0]
-            helpers = [*script.parent.glob(f"{package}.py"), *script.parent.glob(f"{package}/**/*.py")]
-            sources += [helper for helper in helpers if helper not in sources]
-            if package in HEAVY_PACKAGES:
-                heavy.append(name)
-    return Imports(tuple(dict.fromkeys(heavy)), can_fork, records_metrics)
+            return Imports(sources=tuple(sources))
+        sources += [helper for name in scans[-1].names for helper in _helpers(script, name) if helper not in sources]
+    return Imports(
+        tuple(dict.fromkeys(name for scan in scans for name in scan.names)),
+        all(scan.can_fork for scan in scans) and not _hides_a_module(script.parent),
+        any(scan.records_metrics for scan in scans),
+        tuple(sources),
+    )
+
+
+def _scan(text: bytes) -> Imports:
+    nodes = list(ast.walk(ast.parse(text)))
+    return Imports(
+        tuple(dict.fromkeys(_imported_names(nodes))),
+        not _CHANGES_IMPORTS.search(text) and (b"environ" not in text or _only_reads_environ(nodes)),
+        b"pytest_gpuregress" in text and _names_a_recorder(nodes),
+    )
+
+
+def _helpers(script: Path, name: str) -> list[Path]:
+    package = os.path.join(script.parent, name)
+    module = [Path(f"{package}.py")] if os.path.exists(f"{package}.py") else []
+    return [*module, *sorted(Path(package).rglob("*.py"))] if os.path.isdir(package) else module
 
 
 @functools.cache
@@ -50,16 +79,16 @@ def _hides_a_module(folder: Path) -> bool:
     return not modules.isdisjoint(HEAVY_PACKAGES | sys.stdlib_module_names)
 
 
-def _names_a_recorder(tree: ast.Module) -> bool:
-    names = (getattr(node, field, None) for node in ast.walk(tree) for field in ("id", "attr", "name"))
+def _names_a_recorder(nodes: list[ast.AST]) -> bool:
+    names = (vars(node).get(field) for node in nodes for field in ("id", "attr", "name"))
     return not {"measure", "metric"}.isdisjoint(names)
 
 
-def _only_reads_environ(tree: ast.Module) -> bool:
+def _only_reads_environ(nodes: list[ast.AST]) -> bool:
     """Any other use, such as giving it a second name, may change it."""
     mentions: set[ast.AST] = set()
     reads: set[ast.AST] = set()
-    for node in ast.walk(tree):
+    for node in nodes:
         match node:
             case ast.Name(id="environ" | "environb") | ast.Attribute(attr="environ" | "environb"):
                 mentions.add(node)
@@ -72,8 +101,8 @@ def _only_reads_environ(tree: ast.Module) -> bool:
     return mentions <= reads
 
 
-def _imported_names(tree: ast.Module) -> Iterator[str]:
-    for node in ast.walk(tree):
+def _imported_names(nodes: list[ast.AST]) -> Iterator[str]:
+    for node in nodes:
         if isinstance(node, ast.Import):
             yield from (alias.name.partition(".")[0] for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:

@@ -4,7 +4,38 @@ import os
 import shutil
 import stat
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from pytest_gpuregress.errors import bad
+from pytest_gpuregress.lifeline import folder_dies_with_us
+
+MIN_FREE_BYTES = 16 * 2**20
+MIN_FREE_FILES = 100
+
+
+@contextmanager
+def run_folder() -> Iterator[Path]:
+    """For all the scratch folders of one run."""
+    try:
+        folder = Path(tempfile.mkdtemp(prefix="gpuregress-"))
+    except OSError as error:
+        raise bad(f"cannot make a scratch folder: {error.strerror}", "Set TMPDIR to a folder with room.") from None
+    with folder_dies_with_us(folder):
+        try:
+            yield folder
+        finally:
+            remove_scratch(folder)
+
+
+def lack_of_room(folder: Path) -> str | None:
+    with suppress(OSError):
+        disk = os.statvfs(folder)
+        free_bytes = disk.f_bavail * disk.f_frsize
+        if (disk.f_blocks and free_bytes < MIN_FREE_BYTES) or (disk.f_files and disk.f_favail < MIN_FREE_FILES):
+            return "the disk is full: make room for scratch folders, or set TMPDIR"
+    return None
 
 
 def new_scratch(parent: Path) -> Path:

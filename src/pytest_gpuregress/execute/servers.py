@@ -17,6 +17,7 @@ from pathlib import Path
 from pytest_gpuregress.execute.scratch import new_scratch, remove_scratch
 from pytest_gpuregress.execute.variables import folder_variables
 from pytest_gpuregress.guest import wire
+from pytest_gpuregress.lifeline import group_dies_with_us
 from pytest_gpuregress.locks import POLL_SECONDS, Cancelled
 from pytest_gpuregress.toolchains.environment import BOOT
 
@@ -110,7 +111,7 @@ class Server:
             raise Cancelled
         deadline = time.monotonic() + START_SECONDS
         refusal: str | None = "it did not start"
-        with contextlib.suppress(EOFError, OSError):
+        with contextlib.suppress(EOFError, OSError), group_dies_with_us(self._process.pid):
             wire.send(self._channel, {"modules": self._recipe.modules, "virtual": self._recipe.virtual})
             while time.monotonic() < deadline:
                 if cancel.is_set():
@@ -127,6 +128,7 @@ class Server:
 
 class ServerPool:
     def __init__(self, folder: Path, cancel: threading.Event) -> None:
+        self.deaths = 0
         self._folder, self._cancel = folder, cancel
         self._lock = threading.Lock()
         self._servers: list[Server] = []  # the least recently used first
@@ -159,6 +161,7 @@ class ServerPool:
             if server and not server.has_died:
                 self._servers.remove(server)
             else:
+                self.deaths += bool(server)
                 server = self._by_recipe[recipe] = Server(recipe, self._folder)
             self._servers.append(server)
             server.borrowers += 1

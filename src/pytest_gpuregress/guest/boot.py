@@ -1,4 +1,4 @@
-"""The guest's entry point, run by path: `boot.py serve FD`, `boot.py run LAUNCH` or `boot.py versions`."""
+"""The guest's entry point, run by path: `boot.py serve FD`, `run LAUNCH`, `versions` or `last_change`."""
 
 import importlib.util
 import os
@@ -13,10 +13,10 @@ def main() -> None:
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     del sys.path[0]
 
-    if sys.argv[1] == "versions":
-        from pytest_gpuregress.guest.versions import print_versions
+    if sys.argv[1] in ("versions", "last_change"):
+        from pytest_gpuregress.guest import versions
 
-        print_versions()
+        getattr(versions, f"print_{sys.argv[1]}")()
         return
 
     from pytest_gpuregress.guest import script, server, shutdown, wire

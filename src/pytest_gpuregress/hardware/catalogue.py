@@ -73,6 +73,7 @@ def _built_in() -> tuple[Chip, ...]:
     return tuple(Chip(name, **fields) for name, fields in entries.items())
 
 
+@functools.lru_cache
 def _essence(spelling: str) -> str:
     words = _TRIMMINGS.sub("", re.sub(r"[-_\s]+", " ", spelling.lower())).strip()
     words = re.sub(r"^(v\d\w*) \d+$", r"\1", words)  # v6e-8 is a slice of eight

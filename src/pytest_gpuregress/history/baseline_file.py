@@ -32,6 +32,7 @@ _OF_METRIC: values.Schema = {
     "memory_mhz": values.count,
     "samples": each(values.number),
 }
+_entry_facts = values.record("baseline", {"metric": text, **_OF_ENTRY, **_OF_METRIC})
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def _record(entry: Entry) -> dict[str, Any]:
 
 
 def _entry(node: Node) -> Entry:
-    facts = values.record({"metric": text, **_OF_ENTRY, **_OF_METRIC})(node)
+    facts = _entry_facts(node)
     for name in ("metric", "hardware", "case_hash", "samples"):
         if not facts.get(name):
             raise bad(f"this baseline has no {name}", "Remove it, and run gpuregress baseline accept.", node.place)

@@ -13,6 +13,7 @@ from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.judge.metric import Metric
 from pytest_gpuregress.judge.performance import Baseline
 from pytest_gpuregress.spec.case import Case
+from pytest_gpuregress.spec.layout import baselines_folder
 from pytest_gpuregress.spec.versions import release_of
 
 
@@ -23,7 +24,7 @@ class Baselines:
     @classmethod
     def load(cls, root: Path, case_ids: Iterable[str]) -> "Baselines":
         mistakes, by_case = Mistakes(), {}
-        for case_id in case_ids:
+        for case_id in case_ids if baselines_folder(root).exists() else ():
             with mistakes.collect():
                 by_case[case_id] = read_entries(baseline_file(root, case_id))
         mistakes.raise_any()

@@ -70,6 +70,8 @@ def _matched(before: Sequence[Result], after: Sequence[Result]) -> Iterator[tupl
 
 
 def _pair(before: Result | None, after: Result | None) -> Pair:
+    if after and not before and after.verdict is Verdict.BROKEN:
+        return Pair(before, after, Difference.BROKEN, after.reason)
     if not before or not after:
         return Pair(before, after, Difference.SKIPPED, f"only in the {'first' if before else 'second'}")
     for verdict, difference in ((Verdict.SKIPPED, Difference.SKIPPED), (Verdict.BROKEN, Difference.BROKEN)):

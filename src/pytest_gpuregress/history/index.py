@@ -142,7 +142,9 @@ def _refresh(database: sqlite3.Connection, folder: Path, name: bytes, stamp: str
     file = database.execute("INSERT INTO files VALUES (NULL, ?, ?, ?)", [name, stamp, fault]).lastrowid
     for run in runs:
         database.execute("INSERT INTO runs VALUES (?, ?, ?)", [file, _text(run.started), _text(run.id)])
-        tried = (result for result in run.results.values() if result.verdict is not Verdict.SKIPPED)
+        tried = (
+            result for result in run.results.values() if result.verdict is not Verdict.SKIPPED and not result.reused
+        )
         rows = ((file, _text(result.cell), float(result.seconds), *_row(Moment.of(run, result))) for result in tried)
         database.executemany(f"INSERT INTO results VALUES (?, ?, ?{', ?' * len(Moment._fields)})", rows)
 

@@ -10,7 +10,7 @@ from pytest_gpuregress.judge.metric import Finding, Metric
 from pytest_gpuregress.judge.verdict import Verdict
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Result:
     cell: str
     verdict: Verdict
@@ -25,6 +25,8 @@ class Result:
     observed: bool = True
     case_hash: str | None = None
     toolchain_hash: str | None = None
+    inputs_hash: str | None = None
+    reused: str | None = None  # the id of the run that tried it
     versions: Mapping[str, str] = field(default_factory=dict)
     device: Mapping[str, str | None] | None = None
     cpu: str | None = None
@@ -89,7 +91,8 @@ class Result:
 
     def to_record(self) -> dict[str, Any]:
         metrics = {name: metric.to_record() for name, metric in self.metrics.items()}
-        return {"type": "result", **vars(self), "verdict": self.verdict.value, "metrics": metrics}
+        fields = {name: getattr(self, name) for name in _JSON_TYPES}
+        return {"type": "result", **fields, "verdict": self.verdict.value, "metrics": metrics}
 
     def to_line(self) -> str:
         return json.dumps(self.to_record())

@@ -11,7 +11,7 @@ from typing import Any
 
 from pytest_gpuregress.errors import BadInput, Mistake, Mistakes, Place, bad, short_path
 from pytest_gpuregress.history.result import Result
-from pytest_gpuregress.history.run import Run, merged
+from pytest_gpuregress.history.run import Run
 from pytest_gpuregress.spec.layout import runs_folder, state_folder
 
 FORMAT = 1
@@ -59,11 +59,6 @@ def make_state_folder(root: Path) -> None:
         (state_folder(root) / ".gitignore").write_text("*\n")
     except OSError as error:
         raise bad(f"cannot write results to {short_path(runs_folder(root))}: {error.strerror}") from None
-
-
-def read_results(path: Path) -> dict[str, Result]:
-    """By cell."""
-    return merged(whole_runs(path)).results
 
 
 def runs_below(folder: Path, warn: Callable[[str], None]) -> list[Run]:

@@ -115,7 +115,7 @@ def _gist(message: str) -> str:
 
 def _read(readers: list[Reader], text: str) -> str | None:
     matches = ((re.search(pattern, text, re.MULTILINE), describe) for pattern, describe in readers)
-    return next((describe(found) for found, describe in matches if found), None)
+    return next(filter(str.strip, (describe(found) for found, describe in matches if found)), None)
 
 
 def _scrub(line: str) -> str:

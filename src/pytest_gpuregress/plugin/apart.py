@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,6 +13,8 @@ import pytest
 
 from pytest_gpuregress.execute.observation import Observation
 from pytest_gpuregress.execute.output import OutputScanner
+from pytest_gpuregress.execute.scratch import run_folder
+from pytest_gpuregress.lifeline import group_dies_with_us
 from pytest_gpuregress.locks import POLL_SECONDS
 from pytest_gpuregress.spec.rules import Outcome
 
@@ -34,7 +35,7 @@ def run_apart(item: pytest.Item, timeout: float, patterns: Iterable[str]) -> tup
         f"--rootdir={config.rootpath}",
     ]
     command += ["-q", "-s", "-rs", "--tb=short", "-m=", "-k=", *["-n0"] * config.pluginmanager.hasplugin("xdist")]
-    with tempfile.TemporaryDirectory(prefix="gpuregress-") as folder, Path(folder, "output").open("w+b") as output:
+    with run_folder() as folder, Path(folder, "output").open("w+b") as output:
         notes = Path(folder, "notes")
         variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_XDIST")}
         process = subprocess.Popen(
@@ -46,7 +47,8 @@ def run_apart(item: pytest.Item, timeout: float, patterns: Iterable[str]) -> tup
             stderr=output,
             start_new_session=True,
         )
-        status = _wait(process, notes, timeout)
+        with group_dies_with_us(process.pid):
+            status = _wait(process, notes, timeout)
         scanner = OutputScanner(patterns)
         output.seek(0)
         for data in iter(lambda: output.read(2**20), b""):

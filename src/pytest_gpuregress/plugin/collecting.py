@@ -25,12 +25,14 @@ class Collecting:
         for cell in cells:
             self._cells[cell.case.place.file].append(cell)
         self._folders = {folder for index in self._cells for folder in index.parents}
-        for mark in sorted({mark for cell in cells for mark in _marks(cell)}):
-            config.addinivalue_line("markers", f"{mark}: a tag, stage or chip of gpuregress cells")
+        self._marks = {}
+        for name in sorted({name for cell in cells for name in _mark_names(cell)}):
+            config.addinivalue_line("markers", f"{name}: a tag, stage or chip of gpuregress cells")
+            self._marks[name] = getattr(pytest.mark, name)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> bool | None:
-        if self._corpus not in collection_path.parents:
+        if not str(collection_path).startswith(os.path.join(self._corpus, "")):
             return None
         if collection_path not in self._folders:
             return None if collection_path in self._cells else True
@@ -52,8 +54,8 @@ class Collecting:
     def items(self, index: pytest.File) -> Iterator[CellItem]:
         for cell in self._cells.get(index.path, ()):
             item = CellItem.from_parent(index, cell=cell, result_of=self._result_of, gate=self._gate)
-            for mark in _marks(cell):
-                item.add_marker(mark)
+            for name in _mark_names(cell):
+                item.add_marker(self._marks[name])
             yield item
 
 
@@ -66,6 +68,6 @@ class IndexFile(pytest.File):
         return self._collecting.items(self)
 
 
-def _marks(cell: Cell) -> set[str]:
+def _mark_names(cell: Cell) -> set[str]:
     marks = {"gpuregress", cell.case.stage.value, cell.chip.name, *cell.case.tags}
     return {mark for mark in marks - _ACTIVE_MARKS if not mark.startswith("_")}

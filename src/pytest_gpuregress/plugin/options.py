@@ -15,6 +15,7 @@ HELP = {
     "fail-on": "The verdicts that fail the run, with commas between, or 'none'.",
     "against": "Fail only the cells whose verdict or signature differs from this run's: a file, or 'last'.",
     "controls": "Run every control, not only where there is news.",
+    "reuse": "Skip the lower and compile cells whose script, rules and toolchain are as when they last ran.",
     "keep": "Keep scratch folders and output, in .gpuregress/kept.",
     "isolation": "'fresh' starts a new interpreter for every cell, in place of 'fork'.",
     "on-device": "Run lower and compile cells on the attached chip, not on a virtual target.",
@@ -23,7 +24,7 @@ HELP = {
     "results": "Write a copy of the run file here.",
 }
 _REPEATED = {"case", "toolchain", "hardware", "tag"}
-_FLAGS = {"controls", "keep", "on-device"}
+_FLAGS = {"controls", "reuse", "keep", "on-device"}
 
 
 def add_options(parser: pytest.Parser) -> None:

@@ -4,6 +4,7 @@ import json
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from pytest_gpuregress.history.run import Run
 from pytest_gpuregress.history.runfile import RunWriter
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.plan import Cell
+from pytest_gpuregress.report.news import is_quiet
 from pytest_gpuregress.report.terminal import render, summary
 
 
@@ -24,14 +26,14 @@ class Recording:
         self._gate, self._root, self._copy, self._part = gate, root, copy, part
         self._plan = [cell.id for cell in cells]
         self._selected: set[str] = set()
-        self._results: dict[str, Result] = {}
+        self.results: dict[str, Result] = {}
         self._writer: RunWriter | None = None
         self._lock = threading.Lock()
         self._other_tests_ran = False
 
     def begin(self, cells: Sequence[Cell]) -> None:
         self._selected = {cell.id for cell in cells}
-        with _ending_the_run():
+        with ending_the_run():
             ids = [cell.id for cell in cells]
             # A shard that -k or -m has narrowed is a run of its own, or the cells left out would count as missing.
             is_narrowed = self._part and self._part.shards and len(ids) < len(self._plan)
@@ -41,9 +43,9 @@ class Recording:
     def add(self, result: Result) -> None:
         """Called as each cell ends, from any thread, so that Ctrl-C loses none that had."""
         assert self._writer
-        with self._lock, _ending_the_run():
+        with self._lock, ending_the_run():
             self._writer.add(result)
-            self._results[result.cell] = result
+            self.results[result.cell] = _without_evidence(result) if is_quiet(result, self._gate) else result
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if line := getattr(report, "gpuregress_result", None):
@@ -57,15 +59,15 @@ class Recording:
             session.exitstatus = pytest.ExitCode.OK
         if not self._writer or session.exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
             return
-        with _ending_the_run():
+        with ending_the_run():
             self._writer.end()
-        any_ran = self._other_tests_ran or any(r.verdict is not Verdict.SKIPPED for r in self._results.values())
+        any_ran = self._other_tests_ran or any(r.verdict is not Verdict.SKIPPED for r in self.results.values())
         if session.exitstatus == pytest.ExitCode.OK and not any_ran and not self._part:
             session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._writer:
-            results = [self._results[cell] for cell in self._plan if cell in self._results]
+            results = [self.results[cell] for cell in self._plan if cell in self.results]
             parts = summary(results, len(self._selected) - len(results), self._gate)
             terminalreporter.write_sep("=", "gpuregress")
             terminalreporter.write_line(render(parts, colour=terminalreporter.hasmarkup))
@@ -74,8 +76,13 @@ class Recording:
             terminalreporter.write_line("gpuregress: no chosen case has a cell in the chosen toolchains and hardware.")
 
 
+def _without_evidence(result: Result) -> Result:
+    """The run file has it, and a long run need not hold it all."""
+    return replace(result, log="", kernels=(), command="", expected=None, case_hash=None, inputs_hash=None)
+
+
 @contextmanager
-def _ending_the_run() -> Iterator[None]:
+def ending_the_run() -> Iterator[None]:
     try:
         yield
     except BadInput as error:

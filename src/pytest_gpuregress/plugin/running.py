@@ -1,8 +1,8 @@
 """Runs cells ahead of pytest, which then asks for their results in its own order."""
 
-import tempfile
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,31 +10,21 @@ from typing import Any
 import pytest
 
 from pytest_gpuregress.engine.engine import Engine
-from pytest_gpuregress.engine.settings import Settings
-from pytest_gpuregress.execute.scratch import remove_scratch
-from pytest_gpuregress.history.baselines import Baselines
+from pytest_gpuregress.execute.scratch import run_folder
 from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.plan import Cell
 from pytest_gpuregress.plugin.item import CellItem
-from pytest_gpuregress.plugin.recording import Recording
-from pytest_gpuregress.spec.project import Project
+from pytest_gpuregress.plugin.recording import Recording, ending_the_run
 
 
 class Running:
     def __init__(
-        self,
-        config: pytest.Config,
-        project: Project,
-        settings: Settings,
-        baselines: Baselines,
-        cells: Sequence[Cell],
-        recording: Recording,
+        self, config: pytest.Config, new_engine: Callable[[Path], Engine], cells: Sequence[Cell], recording: Recording
     ) -> None:
-        self._config, self._project, self._settings, self._recording = config, project, settings, recording
-        self._baselines = baselines
+        self._config, self._new_engine, self._recording = config, new_engine, recording
         self._planned = {cell.id: cell for cell in cells}
         self._selected: list[Cell] = []
-        self._futures: dict[str, Future[Result]] = {}
+        self._futures: dict[str, Future[Result]] | None = None
         self._engine: Engine | None = None
         self._from_controller: dict[str, Any] = getattr(config, "workerinput", {})
         self.is_worker = bool(self._from_controller)
@@ -44,9 +34,11 @@ class Running:
         if self.is_worker:  # it is dealt cells one at a time, and must not run the others' cells
             engine.prepare([cell])
             return engine.submit(cell).result()
-        if not self._futures:
+        if self._futures is None:
             self._futures = {each.id: engine.submit(each, self._recording.add) for each in self._selected}
-        return self._futures[cell.id].result()
+        if future := self._futures.pop(cell.id, None):
+            future.result()
+        return self._recording.results[cell.id]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, Any, Any]:
@@ -73,12 +65,18 @@ class Running:
                 report.gpuregress_result = item.result.to_line()
             if report.skipped and isinstance(report.longrepr, tuple):
                 report.longrepr = (str(item.path), item.cell.case.place.line, report.longrepr[2])
+            if call.when == "teardown":
+                item.user_properties.clear()  # the reports have them
         return report
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
         if self._engine:
-            self._engine.stop()
+            self._engine.close()
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self._engine and self._engine.server_deaths:
+            terminalreporter.write_line("warning: a fork server died during this run, and was replaced.")
 
     def _begin(self, cells: list[Cell]) -> None:
         self._selected = cells
@@ -94,13 +92,14 @@ class Running:
             self._started_engine().prepare(cells, progress)
 
     def _started_engine(self) -> Engine:
-        self._engine = self._engine or Engine(self._project, self._settings, self._folder, self._baselines)
+        self._engine = self._engine or self._new_engine(self._folder)
         return self._engine
 
     @cached_property
     def _folder(self) -> Path:
         if self.is_worker:
             return Path(self._from_controller["gpuregress_folder"])
-        folder = Path(tempfile.mkdtemp(prefix="gpuregress-"))
-        self._config.add_cleanup(lambda: remove_scratch(folder))
-        return folder
+        cleanup = ExitStack()
+        self._config.add_cleanup(cleanup.close)
+        with ending_the_run():
+            return cleanup.enter_context(run_folder())

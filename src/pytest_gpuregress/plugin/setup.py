@@ -1,6 +1,9 @@
 """From pytest's options to a plan, and the plugins that carry it out."""
 
+import gc
 import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +11,8 @@ from typing import Any
 import pytest
 
 from pytest_gpuregress.engine.capacity import jobs_from
+from pytest_gpuregress.engine.engine import Engine
+from pytest_gpuregress.engine.reuse import earlier_results
 from pytest_gpuregress.engine.settings import Settings
 from pytest_gpuregress.errors import BadInput, bad, unknown
 from pytest_gpuregress.history.baselines import Baselines
@@ -17,6 +22,7 @@ from pytest_gpuregress.history.runfile import whole_runs
 from pytest_gpuregress.history.shards import shard_of
 from pytest_gpuregress.plan import Cell, Selection, cells_by_id, plan
 from pytest_gpuregress.plugin.collecting import Collecting
+from pytest_gpuregress.plugin.forgetting import Forgetting
 from pytest_gpuregress.plugin.recording import Recording
 from pytest_gpuregress.plugin.running import Running
 from pytest_gpuregress.spec.project import Project, Sources, load_project
@@ -25,6 +31,20 @@ from pytest_gpuregress.spec.toolchain import CURRENT
 ISOLATIONS = ("fork", "fresh")
 
 
+@contextmanager
+def _for_good() -> Iterator[None]:
+    """A large plan is a million objects that all stay, and the garbage collector would go over them many times."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if was_enabled:
+            gc.enable()
+
+
+@_for_good()
 def activate(config: pytest.Config, corpus: Path) -> None:
     try:
         settings = _settings(config, corpus)
@@ -32,15 +52,17 @@ def activate(config: pytest.Config, corpus: Path) -> None:
         cells, part = _share(config, project, settings.selection)
         settings = replace(settings, promised=part.promised if part else ())
         baselines = Baselines.load(settings.sources.root, {cell.case.id for cell in cells})
+        reuses = config.option.gpuregress_reuse and not settings.keep
+        earlier = earlier_results(settings.sources.root, cells) if reuses else {}
     except BadInput as error:
         raise pytest.UsageError(str(error)) from None
     recording = Recording(cells, gate, settings.sources.root, _path(config, "results"), part)
-    running = Running(config, project, settings, baselines, cells, recording)
+    running = Running(config, lambda folder: Engine(project, settings, folder, baselines, earlier), cells, recording)
     for plugin in (Collecting(config, corpus, cells, running.result_of, gate), running):
         config.pluginmanager.register(plugin)
     if not running.is_worker:
-        config.pluginmanager.register(recording)
-        config.pluginmanager.register(_Briefing(cells, gate))
+        for own in (recording, _Briefing(cells, gate), Forgetting(config, recording.results)):
+            config.pluginmanager.register(own)
 
 
 class _Briefing:

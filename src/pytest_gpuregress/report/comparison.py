@@ -56,7 +56,8 @@ def _word(word: str) -> Text:
 
 
 def _happening(result: Result | None) -> str:
-    assert result
+    if not result:
+        return "no such cell"
     if result.verdict in (Verdict.BROKEN, Verdict.FLAKY):
         return f"{result.verdict.value}: {result.reason}"
     return ": ".join(filter(None, (result.outcome, result.signature))) + f" ({result.verdict.value})"

@@ -35,6 +35,7 @@ def facts(result: Result, *, is_brief: bool) -> list[tuple[str, str | None]]:
         ("case", result.title),
         ("report", " ".join(result.issue)),
         ("why", result.reason),
+        ("reused", result.reused and f"from the run {result.reused}"),
         ("expected", result.expected),
         ("observed", _outcome(result.outcome, result.signature)),
         ("metrics", "\n".join(_metrics(result, is_brief=is_brief))),
@@ -47,6 +48,7 @@ def facts(result: Result, *, is_brief: bool) -> list[tuple[str, str | None]]:
 def properties(result: Result) -> list[tuple[str, str]]:
     """For JUnit."""
     named = {"verdict": result.verdict.value, "outcome": result.outcome, "signature": result.signature}
+    named["reused"] = result.reused
     named |= {f"version:{name}": version for name, version in result.versions.items()}
     named |= {f"device:{name}": fact for name, fact in (result.device or {}).items()}
     for name, metric in result.metrics.items():

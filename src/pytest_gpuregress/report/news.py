@@ -29,10 +29,14 @@ class Item:
 def news(results: Sequence[Result], gate: Gate) -> list[Item]:
     alike = defaultdict(list)
     for result in results:
-        is_quiet = result.verdict in (Verdict.KNOWN, Verdict.OK, Verdict.SKIPPED) and gate.excuse(result)
-        if not is_quiet or result.control_failed:
+        if not is_quiet(result, gate):
             alike[result.cell if result.attempts else result.reason].append(result)
     return [Item(group, _notes(group, gate)) for group in sorted(alike.values(), key=urgency)]
+
+
+def is_quiet(result: Result, gate: Gate) -> bool:
+    is_usual = result.verdict in (Verdict.KNOWN, Verdict.OK, Verdict.SKIPPED)
+    return is_usual and bool(gate.excuse(result)) and not result.control_failed
 
 
 def urgency(results: Sequence[Result]) -> int:

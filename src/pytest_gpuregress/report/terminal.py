@@ -66,6 +66,8 @@ def tally(results: Sequence[Result], unfinished: int = 0) -> Text:
         sentence += f"; {missing} of the broken {'has' if missing == 1 else 'have'} no result"
     if controls := [result for result in results if result.control not in (None, "skipped")]:
         sentence += f"; {sum(not result.control_failed for result in controls)} of {len(controls)} controls pass"
+    if reused := sum(bool(result.reused) for result in results):
+        sentence += f"; {reused} reused from earlier runs"
     if noisy := sum(bool(result.found(Finding.NOISY)) for result in results):
         sentence += f"; {noisy} too noisy to tell"
     if counts[Verdict.SKIPPED] == len(results):

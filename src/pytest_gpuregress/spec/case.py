@@ -73,6 +73,11 @@ class Case:
         return f"{self.id}[{self.variant}]" if self.variant else self.id
 
     @property
+    def package(self) -> str:
+        """The first of its needs, which is what the bug is in."""
+        return self.needs[0].name if self.needs else ""
+
+    @property
     def rules(self) -> tuple[Rule, ...]:
         return self.expect + self.correct
 

@@ -5,9 +5,11 @@ Scalars stay text, so that `3.10` is never 3.1 and `no` is never False.
 
 import codecs
 import re
+import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -21,19 +23,24 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = {"", "~", "null", "Null", "NULL"}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)  # not frozen, which would double the time that a large file takes
 class Node:
     value: "str | list[Node] | dict[str, Node] | None"
     place: Place  # of its key, where it has one: that is the line people look for
-    size: int = 1
     is_cut: bool = False  # unquoted, and followed by what may be more of it: "operand #0"
+
+    @property
+    def children(self) -> list["Node"]:
+        if isinstance(self.value, dict):
+            return list(self.value.values())
+        return self.value if isinstance(self.value, list) else []
 
 
 def read_document(file: Path, mistakes: Mistakes) -> Node:
     """Parse `file`. Faults that leave the rest readable go to `mistakes`; others are raised."""
     text = _read_text(file)
     try:
-        events = yaml.parse(text, Loader=_LOADER)
+        events = iter(_LOADER(text).get_event, None)
         builder = _TreeBuilder(file, text.split("\n"), events, mistakes)
         documents = [builder.build(next(events)) for e in events if isinstance(e, yaml.DocumentStartEvent)]
     except yaml.MarkedYAMLError as error:
@@ -48,6 +55,8 @@ def read_document(file: Path, mistakes: Mistakes) -> Node:
 
 def _read_text(file: Path) -> str:
     try:
+        if not stat.S_ISREG(file.stat().st_mode):
+            raise bad("this is not an ordinary file", place=Place(file))
         if file.stat().st_size > MAX_BYTES:
             raise bad(f"the file is larger than {MAX_BYTES >> 20} MiB", "Split it.", Place(file))
         data = file.read_bytes()
@@ -80,72 +89,87 @@ def _syntax_error(file: Path, text: str, error: yaml.MarkedYAMLError) -> BadInpu
     return bad(f"not valid YAML: {error.problem}", advice, Place(file, line))
 
 
+def _too_deep(place: Place) -> BadInput:
+    return bad(f"nested more than {MAX_DEPTH} deep", "Check the brackets.", place)
+
+
 @dataclass
 class _TreeBuilder:
     file: Path
     lines: list[str]
-    events: Iterator[yaml.Event]
+    events: Iterator[Any]
     mistakes: Mistakes
-    anchors: dict[str | None, Node] = field(default_factory=dict)
+    anchors: dict[str, Node] = field(default_factory=dict)
+    extents: dict[Node, tuple[int, int]] = field(default_factory=dict)
     aliased_nodes: int = 0
 
-    def build(self, event: yaml.Event, depth: int = 0, place: Place | None = None) -> Node:
-        assert isinstance(event, yaml.NodeEvent)
-        assert event.start_mark
+    def build(self, event: Any, depth: int = 0, place: Place | None = None) -> Node:
         place = place or Place(self.file, event.start_mark.line + 1)
         if depth > MAX_DEPTH:
-            raise bad(f"nested more than {MAX_DEPTH} deep", "Check the brackets.", place)
-        if isinstance(event, yaml.AliasEvent):
-            return self._alias(event.anchor, place)
+            raise _too_deep(place)
         if isinstance(event, yaml.ScalarEvent):
             node = self._scalar(event, place)
+        elif isinstance(event, yaml.AliasEvent):
+            return self._alias(event.anchor, depth, place)
         else:
-            is_list = isinstance(event, yaml.SequenceStartEvent)
-            value = [self.build(each, depth + 1) for each in self._inside()] if is_list else self._map(depth)
-            children = value.values() if isinstance(value, dict) else value
-            node = Node(value, place, 1 + sum(child.size for child in children))
-        self.anchors[event.anchor] = node
+            node = Node(self._list(depth) if isinstance(event, yaml.SequenceStartEvent) else self._map(depth), place)
+        if event.anchor:
+            self.anchors[event.anchor] = node
         return node
 
-    def _inside(self) -> Iterator[yaml.Event]:
-        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
-            yield event
-
-    def _scalar(self, event: yaml.ScalarEvent, place: Place) -> Node:
+    def _scalar(self, event: Any, place: Place) -> Node:
         # YAML reads an unquoted `!=3.2` as a tag, and `>3` as an empty block of text.
         if event.tag or (event.style == ">" and not event.value):
             self.mistakes.append(Mistake("YAML does not read this value as text", "Put it in quotes.", place))
         if event.style:
             return Node(event.value, place)
         end = event.end_mark
-        is_cut = bool(end and re.match(r" +#\S", "".join(self.lines[end.line : end.line + 1])[end.column :]))
-        return Node(None if event.value in _NULLS else event.value, place, is_cut=is_cut)
+        line = self.lines[end.line] if end.line < len(self.lines) else ""
+        is_cut = "#" in line and bool(re.match(r" +#\S", line[end.column :]))
+        return Node(None if event.value in _NULLS else event.value, place, is_cut)
 
-    def _alias(self, anchor: str | None, place: Place) -> Node:
+    def _list(self, depth: int) -> list[Node]:
+        items = []
+        while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
+            items.append(self.build(event, depth + 1))
+        return items
+
+    def _alias(self, anchor: Any, depth: int, place: Place) -> Node:
         if anchor not in self.anchors:
             raise bad(f"*{anchor} names no anchor above it", "If it is text, put it in quotes.", place)
-        node = self.anchors[anchor]
-        self.aliased_nodes += node.size
+        size, height = self._extent(node := self.anchors[anchor])
+        self.aliased_nodes += size
+        if depth + height > MAX_DEPTH:
+            raise _too_deep(place)
         if self.aliased_nodes > MAX_ALIASED_NODES:
             raise bad(f"aliases expand to more than {MAX_ALIASED_NODES:,} values", "Nest fewer.", place)
         return node
 
+    def _extent(self, node: Node) -> tuple[int, int]:
+        """How many values it has with aliases written out, and how deep they go."""
+        if node not in self.extents:
+            parts = [self._extent(child) for child in node.children]
+            self.extents[node] = 1 + sum(size for size, _ in parts), max((1 + height for _, height in parts), default=0)
+        return self.extents[node]
+
     def _map(self, depth: int) -> dict[str, Node]:
         merged: dict[str, Node] = {}
         own: dict[str, Node] = {}
-        for event in self._inside():
-            key = self.build(event, depth + 1)
-            node = self.build(next(self.events), depth + 1, key.place)
-            if not isinstance(key.value, str):
-                self.mistakes.append(Mistake("a key must be text", "Put it in quotes.", key.place))
-            elif key.value == "<<":
+        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
+            place = Place(self.file, event.start_mark.line + 1)
+            is_plain = isinstance(event, yaml.ScalarEvent) and not (event.tag or event.anchor or event.value in _NULLS)
+            key = event.value if is_plain else self.build(event, depth + 1).value
+            node = self.build(next(self.events), depth + 1, place)
+            if not isinstance(key, str):
+                self.mistakes.append(Mistake("a key must be text", "Put it in quotes.", place))
+            elif key == "<<":
                 for source in node.value if isinstance(node.value, list) else [node]:
                     if not isinstance(source.value, dict):
-                        raise bad("<< takes a mapping", "Write it as <<: *anchor.", key.place)
+                        raise bad("<< takes a mapping", "Write it as <<: *anchor.", place)
                     merged = source.value | merged
-            elif key.value in own:
-                advice = f"It is also on line {own[key.value].place.line}. Rename or remove one."
-                self.mistakes.append(Mistake(f'duplicate key "{key.value}"', advice, key.place))
+            elif key in own:
+                advice = f"It is also on line {own[key].place.line}. Rename or remove one."
+                self.mistakes.append(Mistake(f'duplicate key "{key}"', advice, place))
             else:
-                own[key.value] = node
-        return merged | own
+                own[key] = node
+        return merged | own if merged else own

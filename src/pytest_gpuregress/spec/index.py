@@ -3,7 +3,6 @@
 import glob
 import os
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -13,19 +12,26 @@ from pytest_gpuregress.spec import performance, values
 from pytest_gpuregress.spec.case import Case, Control, Program, Stage
 from pytest_gpuregress.spec.document import Node, read_document
 from pytest_gpuregress.spec.requirements import needs
-from pytest_gpuregress.spec.rules import Condition, condition_parser, hardware_parser, rule_parser, sought
+from pytest_gpuregress.spec.rules import ALWAYS, condition_parser, hardware_parser, rule_parser, sought
+from pytest_gpuregress.spec.shapes import (
+    TEXT,
+    one_or_many,
+    shape_of,
+    shaped,
+)
 from pytest_gpuregress.spec.values import each, text
 
 SCRIPT_SUFFIXES = (".py", ".jl", ".sh")
+_texts = each(text)
+KEYS = {"format": values.file_format, "defaults": values.unread, "cases": values.unread}
 
 
 def read_index(file: Path, catalogue: Catalogue, mistakes: Mistakes) -> list[Case]:
     """The cases that are sound. What is wrong with the others goes to `mistakes`."""
     cases: list[Case] = []
     with mistakes.collect():
-        schema = {"format": values.file_format, "defaults": values.unread, "cases": values.unread}
-        top = values.fields(read_document(file, mistakes), schema, mistakes)
-        reader = _CaseReader(file.parent, catalogue)
+        top = values.fields(read_document(file, mistakes), KEYS, mistakes)
+        reader = CaseReader(file.parent, catalogue)
         if "defaults" in top:
             reader.read_defaults(top["defaults"], mistakes)
         for key, node in values.entries(top["cases"]).items() if "cases" in top else ():
@@ -34,7 +40,7 @@ def read_index(file: Path, catalogue: Catalogue, mistakes: Mistakes) -> list[Cas
     return cases
 
 
-class _CaseReader:
+class CaseReader:
     def __init__(self, folder: Path, catalogue: Catalogue) -> None:
         self.folder = folder
         self.defaults: dict[str, Any] = {"hardware": catalogue.resolve("cpu")}
@@ -42,14 +48,14 @@ class _CaseReader:
         rules = each(rule_parser(catalogue))
         launch = {"args": _words, "env": values.environment}
         demands = {"metrics": performance.thresholds, "bounds": each(performance.bound), "emits": each(sought)}
-        variant = values.record({**launch, **demands, "expect": rules})
+        variant = values.record("variant", {**launch, **demands, "expect": rules})
         self.schema: values.Schema = {
             **launch,
             **demands,
             "script": self._script,
             "command": self._command,
             "title": text,
-            "issue": each(text),
+            "issue": _texts,
             "report_to": text,
             "tags": each(values.name),
             "needs": needs,
@@ -57,10 +63,12 @@ class _CaseReader:
             "stage": values.one_of("stage", {stage.value: stage for stage in Stage}),
             "expect": rules,
             "correct": rules,
-            "control": values.record({**launch, "script": self._script, "when": condition_parser(catalogue)}),
-            "variants": values.named(lambda key, node: (values.name(key), variant(node))),
-            "kernels": each(text),
-            "files": lambda node: sum(each(self._files)(node), ()),
+            "control": values.record(
+                "control", {**launch, "script": self._script, "when": condition_parser(catalogue)}
+            ),
+            "variants": values.named(lambda key, node: (values.name(key), variant(node)), shape_of(variant)),
+            "kernels": _texts,
+            "files": self._files,
             "timeout": values.duration,
             "memory": values.size,
             "devices": values.count,
@@ -76,23 +84,25 @@ class _CaseReader:
         with mistakes.collect():
             values.name(key)
         settings = _overlay(self.defaults, values.fields(node, self.schema, mistakes))
-        if len(_program_keys(node)) == 2:
+        if len(programs := _program_keys(node)) == 2:
             mistakes.append(Mistake("has both script and command", "Keep one.", node.place))
-        elif not _program_keys(node) and not self.has_default_program:
+        elif not programs and not self.has_default_program:
             mistakes.append(Mistake("has no script", "Add script: FILE, or command: [...].", node.place))
         mistakes.raise_any()
         variants = settings.pop("variants", None) or [(None, {})]
         return [_case(key, name, _overlay(settings, changes)) for name, changes in variants]
 
+    @shaped(TEXT)
     def _script(self, node: Node) -> Path:
-        script = self.folder / text(node)
+        script = os.path.join(self.folder, text(node))
         if not os.path.isfile(script):
             self._missing(node)
-        if script.suffix not in SCRIPT_SUFFIXES:
+        if not script.endswith(SCRIPT_SUFFIXES):
             advice = f"A script ends in {', '.join(SCRIPT_SUFFIXES)}. Start anything else with command."
             raise bad(f'cannot tell how to run "{node.value}"', advice, node.place)
         return Path(os.path.normpath(script))
 
+    @shaped(one_or_many(TEXT))
     def _command(self, node: Node) -> tuple[str, ...]:
         words = _words(node)
         if not words or not words[0]:
@@ -103,7 +113,11 @@ class _CaseReader:
         # The cell runs elsewhere, so words that name files beside the index become whole paths.
         return tuple(str(self.folder / word) if os.path.isfile(self.folder / word) else word for word in words)
 
+    @shaped(one_or_many(TEXT))
     def _files(self, node: Node) -> tuple[Path, ...]:
+        return sum(each(self._matching_files)(node), ())
+
+    def _matching_files(self, node: Node) -> tuple[Path, ...]:
         path = self.folder / text(node)
         pattern = os.path.join(glob.escape(str(self.folder)), text(node))
         found = [path] if os.path.exists(path) else list(map(Path, glob.glob(pattern, recursive=True)))
@@ -124,15 +138,17 @@ def _case(key: Node, variant: str | None, settings: dict[str, Any]) -> Case:
     program = Program(**{k: settings.pop(k) for k in ("script", "command", "args", "env") if k in settings})
     control = None
     if (changes := settings.pop("control", None)) is not None:
-        start = replace(program, script=changes["script"], command=()) if "script" in changes else program
+        script, command = (changes["script"], ()) if "script" in changes else (program.script, program.command)
         env = {**program.env, **changes.get("env", {})}
-        work_around = replace(start, args=changes.get("args", program.args), env=env)
-        control = Control(work_around, changes.get("when", Condition()))
+        work_around = Program(script, command, changes.get("args", program.args), env)
+        control = Control(work_around, changes.get("when", ALWAYS))
     return Case(text(key), key.place, program, variant=variant, control=control, **settings)
 
 
 def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """`env` and `tags` merge; the rest is replaced."""
+    if not changes:
+        return dict(base)
     if changes.keys() & {"script", "command"}:
         base = {key: value for key, value in base.items() if key not in ("script", "command")}
     env = {**base.get("env", {}), **changes.get("env", {})}
@@ -144,7 +160,8 @@ def _program_keys(node: Node) -> set[str]:
     return values.given(node).keys() & {"script", "command"}
 
 
+@shaped(one_or_many(TEXT))
 def _words(node: Node) -> tuple[str, ...]:
     if isinstance(node.value, str) and " " in node.value:
         raise bad("no shell splits this into words", "Write a list, like [--size, 16].", node.place)
-    return each(text)(node)
+    return _texts(node)

@@ -1,6 +1,8 @@
 """Warnings: entries that can be read but probably do not say what their author meant."""
 
-from collections.abc import Iterator
+import itertools
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from pytest_gpuregress.errors import Mistake, Mistakes, did_you_mean
@@ -9,7 +11,9 @@ from pytest_gpuregress.spec.project import Project
 from pytest_gpuregress.spec.publishing import read_publishing
 from pytest_gpuregress.spec.rules import Condition, Outcome, Rule
 from pytest_gpuregress.spec.runners import read_runners
+from pytest_gpuregress.spec.versions import Range, telling_versions
 
+MAX_COMBINATIONS = 10_000  # of versions, in looking for a rule that others hide
 ALWAYS_NAMED = {"python", "cuda", "driver", "hardware"}
 
 
@@ -21,7 +25,7 @@ def warnings(project: Project) -> list[Mistake]:
         # A case for a real device may be meant for the `current` toolchain of the machine that has one.
         is_for_device = case.stage is Stage.RUN and not any(chip.is_cpu for chip in case.hardware)
         if toolchains and case.needs and not is_for_device and not any(t.takes(case.needs) for t in toolchains):
-            name = case.needs[0].name
+            name = case.package
             advice = (name not in declared and did_you_mean(name, declared)) or "Add one, or it never runs."
             found.append(_warning(case, None, f"no toolchain has {case.needs[0]}", advice))
         found += _case_warnings(case, declared | {need.name for need in case.needs})
@@ -54,14 +58,41 @@ def _case_warnings(case: Case, names: set[str]) -> Iterator[Mistake]:
             yield _warning(case, rule, "any error would satisfy this rule", "Add match, regex or raises.")
         if rule.outcome == (Outcome.SLOW,) and not case.bounds and not case.emits:
             yield _warning(case, rule, "nothing can make this case slow", "Give it bounds or emits.")
-        if rule.when.hardware and not any(chip in case.hardware for chip in rule.when.hardware):
-            yield _warning(case, rule, "this rule names none of the case's hardware", "It never applies.")
         for name in rule.when.ranges.keys() - names:
             advice = f"{did_you_mean(name, names)} Where it is absent, the rule does not apply.".strip()
             yield _warning(case, rule, f'neither needs nor the matrix names "{name}"', advice)
-    for earlier, rule in zip(case.expect, case.expect[1:], strict=False):
-        if earlier.when in (Condition(), rule.when):
-            yield _warning(case, rule, "the rule before this one always wins", "Narrow its when.")
+    yield from _never_applying(case)
+
+
+def _never_applying(case: Case) -> Iterator[Mistake]:
+    for at, rule in enumerate(case.rules):
+        earlier = [each.when for each in case.expect[:at]] if at < len(case.expect) else []
+        if why := _why_never(case, rule.when, earlier):
+            yield _warning(case, rule, f"this rule never applies: {why}", "Change its when, or remove it.")
+    if case.control and (why := _why_never(case, case.control.when, [])):
+        yield _warning(case, None, f"its control never runs: {why}", "Change its when, or remove it.")
+
+
+def _why_never(case: Case, when: Condition, earlier: Sequence[Condition]) -> str | None:
+    """Tries a version from each stretch between all the bounds that are named."""
+    if not (chips := [chip for chip in case.hardware if when.hardware is None or chip in when.hardware]):
+        return "it names none of the case's hardware"
+    needs = [need for need in case.needs if not need.marker]
+    choices = {}
+    for name in dict.fromkeys([*when.ranges, *(need.name for need in needs)]):
+        needed = [need.range for need in needs if need.name == name]
+        named = [option for condition in (when, *earlier) for option in condition.ranges.get(name, ())]
+        own = when.ranges.get(name, [Range.parse("*")])
+        if not (inside := [each for each in telling_versions(needed + named) if any(r.covers(each) for r in own)]):
+            return f"no version of {name} is in its range"
+        choices[name] = [each for each in inside if all(r.covers(each) for r in needed)]
+        if not choices[name]:
+            return f"needs leaves it no version of {name}"
+    if not earlier or math.prod(map(len, choices.values())) > MAX_COMBINATIONS:
+        return None
+    installs = (dict(zip(choices, versions, strict=True)) for versions in itertools.product(*choices.values()))
+    is_hidden = all(any(each.holds(chip, versions) for each in earlier) for versions in installs for chip in chips)
+    return "an earlier rule always wins" if is_hidden else None
 
 
 def _warning(case: Case, rule: Rule | None, cause: str, advice: str) -> Mistake:

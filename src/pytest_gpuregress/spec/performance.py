@@ -8,6 +8,14 @@ from pytest_gpuregress.errors import bad
 from pytest_gpuregress.guest.wire import METRIC_NAME
 from pytest_gpuregress.spec import values
 from pytest_gpuregress.spec.document import Node
+from pytest_gpuregress.spec.shapes import (
+    TEXT,
+    either,
+    mapping_of,
+    one_or_many,
+    shape_of,
+    shaped,
+)
 from pytest_gpuregress.spec.values import each, text
 
 DEFAULT_THRESHOLD = 0.05
@@ -33,12 +41,14 @@ class Bound:
         return f"{self.metric} {said}" + (f" times {self.times}" if self.times else "")
 
 
+_bound_settings = values.record(
+    "bound", {"metric": metric_name, "times": metric_name, "at_most": values.number, "at_least": values.number}
+)
+
+
+@shaped(shape_of(_bound_settings))
 def bound(node: Node) -> Bound:
-    schema: values.Schema = {
-        **dict.fromkeys(("metric", "times"), metric_name),
-        **dict.fromkeys(("at_most", "at_least"), values.number),
-    }
-    settings = values.record(schema)(node)
+    settings = _bound_settings(node)
     if "metric" not in settings or not settings.keys() & {"at_most", "at_least"}:
         raise bad("a bound needs a metric and a limit", "Write it like {metric: spills, at_most: 0}.", node.place)
     parsed = Bound(**settings)
@@ -47,6 +57,22 @@ def bound(node: Node) -> Bound:
     return parsed
 
 
+@shaped(TEXT)
+def _threshold(node: Node) -> float | None:
+    word = text(node).strip().lower()
+    if word in _NEVER:
+        return None
+    # A bare 2 or 0.02 could be meant either way.
+    percent = re.fullmatch(r"([0-9]{0,6}\.?[0-9]{1,6})\s*%|(0)", word)
+    if not percent:
+        raise bad(f'"{node.value}" is not a threshold', "Write it like 2%, or none.", node.place)
+    return float(percent[1] or percent[2]) / 100
+
+
+_metric_settings = values.record("metric", {"threshold": _threshold})
+
+
+@shaped(either(one_or_many(TEXT), mapping_of(either(TEXT, shape_of(_metric_settings)))))
 def thresholds(node: Node) -> dict[str, float | None]:
     """From `{name: {threshold: 2%}}`, or just names. None is for a metric that never gates."""
     if not isinstance(node.value, dict):
@@ -57,16 +83,5 @@ def thresholds(node: Node) -> dict[str, float | None]:
 def _settings(node: Node) -> float | None:
     if isinstance(node.value, str):
         return _threshold(node)
-    threshold: float | None = values.record({"threshold": _threshold})(node).get("threshold", DEFAULT_THRESHOLD)
+    threshold: float | None = _metric_settings(node).get("threshold", DEFAULT_THRESHOLD)
     return threshold
-
-
-def _threshold(node: Node) -> float | None:
-    word = text(node).strip().lower()
-    if word in _NEVER:
-        return None
-    # A bare 2 or 0.02 could be meant either way.
-    percent = re.fullmatch(r"([0-9]{0,6}\.?[0-9]{1,6})\s*%|(0)", word)
-    if not percent:
-        raise bad(f'"{node.value}" is not a threshold', "Write it like 2%, or none.", node.place)
-    return float(percent[1] or percent[2]) / 100

@@ -4,13 +4,16 @@ import ipaddress
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from pytest_gpuregress.errors import bad
 from pytest_gpuregress.spec import values
 from pytest_gpuregress.spec.case import Case
 from pytest_gpuregress.spec.document import Node
 from pytest_gpuregress.spec.matrix import Matrix
+from pytest_gpuregress.spec.shapes import (
+    TEXT,
+    shaped,
+)
 from pytest_gpuregress.spec.values import each, text
 
 _NAME = r"(?!\.\.?(?:/|$))[\w.-]+"
@@ -82,16 +85,10 @@ def upstream_issues(case: Case) -> list[IssueLink]:
 
 
 def read_publishing(matrix: Matrix) -> Publishing:
-    label = values.checked(r"[^,\n]{1,50}", "a label", "Use up to 50 characters, with no comma.")
-    schema: dict[str, Any] = {
-        "repositories": each(_repository),
-        "authors": each(lambda node: text(node).lower()),
-        "labels": values.record({"fails": label, "fixed": label}),
-        **dict.fromkeys(("dashboard", "open", "close", "reopen"), values.flag),
-    }
-    return Publishing(**values.record(schema)(matrix.publish)) if matrix.publish else Publishing()
+    return Publishing(**parse_settings(matrix.publish)) if matrix.publish else Publishing()
 
 
+@shaped(TEXT)
 def _repository(node: Node) -> Repository:
     if "@" in text(node):  # not echoed, since it may hold a token
         raise bad("a repository's URL takes no user or token", "Write it like https://HOST/OWNER/NAME.", node.place)
@@ -108,3 +105,15 @@ def _is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+_label = values.checked(r"[^,\n]{1,50}", "a label", "Use up to 50 characters, with no comma.")
+parse_settings = values.record(
+    "publish",
+    {
+        "repositories": each(_repository),
+        "authors": each(shaped(TEXT)(lambda node: text(node).lower())),
+        "labels": values.record("labels", {"fails": _label, "fixed": _label}),
+        **dict.fromkeys(("dashboard", "open", "close", "reopen"), values.flag),
+    },
+)

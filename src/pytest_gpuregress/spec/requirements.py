@@ -1,5 +1,6 @@
 """PEP 508 requirements, for a case's `needs` and a toolchain's `pip`."""
 
+import functools
 from dataclasses import dataclass
 
 from packaging.markers import Marker
@@ -7,6 +8,11 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 from pytest_gpuregress.errors import bad
 from pytest_gpuregress.spec.document import Node
+from pytest_gpuregress.spec.shapes import (
+    TEXT,
+    one_or_many,
+    shaped,
+)
 from pytest_gpuregress.spec.values import each, items, text
 from pytest_gpuregress.spec.versions import Range, Versions, common_name
 
@@ -27,10 +33,12 @@ class Need:
         return self.name + self.range.text
 
 
+@shaped(one_or_many(TEXT))
 def needs(node: Node) -> tuple[Need, ...]:
-    return each(_need)(rejoined(node))
+    return _each_need(rejoined(node))
 
 
+@shaped(one_or_many(TEXT))
 def requirements(node: Node) -> tuple[Requirement, ...]:
     return each(_requirement)(rejoined(node))
 
@@ -47,11 +55,17 @@ def rejoined(node: Node) -> Node:
 
 
 def _need(node: Node) -> Need:
-    requirement = _requirement(node)
     try:
-        return Need(common_name(requirement.name), Range.parse(str(requirement.specifier)), requirement.marker)
+        return _parse_need(text(node))
     except ValueError:
+        _requirement(node)  # which says so, if it is none
         raise bad(f'"{node.value}" has no usable version range', place=node.place) from None
+
+
+@functools.lru_cache  # a corpus has the same few, again and again
+def _parse_need(words: str) -> Need:
+    requirement = Requirement(words)
+    return Need(common_name(requirement.name), Range.parse(str(requirement.specifier)), requirement.marker)
 
 
 def _requirement(node: Node) -> Requirement:
@@ -60,3 +74,6 @@ def _requirement(node: Node) -> Requirement:
     except InvalidRequirement:
         advice = "Write one package an item, like [triton>=3.0, numpy==2.1]."
         raise bad(f'"{node.value}" is not a requirement', advice, node.place) from None
+
+
+_each_need = each(_need)

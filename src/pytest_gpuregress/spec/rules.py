@@ -5,11 +5,20 @@ import signal
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import Any
 
 from pytest_gpuregress.errors import Place, bad, unknown
 from pytest_gpuregress.hardware.catalogue import Catalogue, Chip
 from pytest_gpuregress.spec import values
 from pytest_gpuregress.spec.document import Node
+from pytest_gpuregress.spec.shapes import (
+    TEXT,
+    mapping_of,
+    one_or_many,
+    shape_of,
+    shaped,
+    suggesting,
+)
 from pytest_gpuregress.spec.values import Parser, each, text
 from pytest_gpuregress.spec.versions import Range, Versions, common_name
 
@@ -41,6 +50,9 @@ class Condition:
         return " and ".join(parts) or "always"
 
 
+ALWAYS = Condition()
+
+
 @dataclass(frozen=True)
 class Rule:
     outcome: tuple[Outcome, ...] = ()  # empty: any failure
@@ -49,7 +61,7 @@ class Rule:
     raises: tuple[str, ...] = ()
     signal: tuple[str, ...] = ()
     flaky: bool = False
-    when: Condition = Condition()
+    when: Condition = ALWAYS
     place: Place | None = None
 
     @property
@@ -82,9 +94,11 @@ PASSES = Rule((Outcome.PASS,))
 
 
 def hardware_parser(catalogue: Catalogue) -> Parser[tuple[Chip, ...]]:
+    parse_groups = each(lambda item: catalogue.resolve(text(item), item.place))
+
+    @shaped(one_or_many(suggesting([*catalogue.chips, "nvidia", "tpu"])))
     def parse(node: Node) -> tuple[Chip, ...]:
-        groups = each(lambda item: catalogue.resolve(text(item), item.place))(node)
-        if not groups:
+        if not (groups := parse_groups(node)):
             raise bad("the list of hardware is empty", "Name a chip, or leave the key out.", node.place)
         return tuple({chip.name: chip for group in groups for chip in group}.values())
 
@@ -92,24 +106,29 @@ def hardware_parser(catalogue: Catalogue) -> Parser[tuple[Chip, ...]]:
 
 
 def condition_parser(catalogue: Catalogue) -> Parser[Condition]:
-    def parse_entry(key: Node, node: Node) -> Condition:
+    parse_hardware = hardware_parser(catalogue)
+
+    def parse_entry(key: Node, node: Node) -> tuple[str, Any]:
         if text(key).lower() == "hardware":
-            return Condition(hardware=hardware_parser(catalogue)(node))
+            return "hardware", parse_hardware(node)
         if node.value is None:
             advice = 'Write it like {triton: ">=3.1,<3.3"}, with the range in quotes.'
             raise bad(f'"{key.value}" has no range', advice, key.place)
-        return Condition(ranges={common_name(values.name(key)): _ranges(node)})
+        return common_name(values.name(key)), _ranges(node)
 
+    parse_entries = values.named(parse_entry)
+
+    @shaped(mapping_of(one_or_many(TEXT)) | {"properties": {"hardware": shape_of(parse_hardware)}})
     def parse(node: Node) -> Condition:
-        parts = values.named(parse_entry)(node)
-        hardware = next((part.hardware for part in parts if part.hardware), None)
-        return Condition(hardware, {name: r for part in parts for name, r in part.ranges.items()})
+        ranges = dict(parse_entries(node))
+        return Condition(ranges.pop("hardware", None), ranges)
 
     return parse
 
 
 def rule_parser(catalogue: Catalogue) -> Parser[Rule]:
     read = values.record(
+        "rule",
         {
             "when": condition_parser(catalogue),
             "outcome": each(values.one_of("outcome", {outcome.value: outcome for outcome in Outcome})),
@@ -118,9 +137,10 @@ def rule_parser(catalogue: Catalogue) -> Parser[Rule]:
             "raises": each(values.checked(r"[\w.]+", "a class's name", "Put the message in match.")),
             "signal": each(_signal),
             "flaky": values.flag,
-        }
+        },
     )
 
+    @shaped(shape_of(read))
     def parse(node: Node) -> Rule:
         if node.value is None:
             raise bad("this rule is empty", "Give it an outcome or a match, or remove it.", node.place)
@@ -135,7 +155,7 @@ def rule_parser(catalogue: Catalogue) -> Parser[Rule]:
 
 
 def _ranges(node: Node) -> tuple[Range, ...]:
-    options = each(_range)(node)
+    options = _each_range(node)
     # ["<3.3", ">3.1"] could mean either or both.
     if not options or (len(options) > 1 and any(sign != "==" for r in options for sign, _ in r.bounds)):
         raise bad("a list here takes plain versions", 'Write one range, like ">=3.1,<3.3".', node.place)
@@ -150,13 +170,20 @@ def _range(node: Node) -> Range:
         raise bad(f'"{node.value}" is not a version range', advice, node.place) from None
 
 
+_each_range = each(_range)
+
+
+@shaped(TEXT)
 def sought(node: Node) -> str:
     if node.is_cut:
         advice = 'Put the text in quotes. If it is a comment, add a space after the "#".'
         raise bad(f'YAML ends this text at " #", leaving "{node.value}"', advice, node.place)
-    return values.checked(r"(?s).*\S.*", "text to look for", "Paste the message, or leave it out.")(node)
+    if not text(node).strip():
+        raise bad(f'"{node.value}" is not text to look for', "Paste the message, or leave it out.", node.place)
+    return text(node)
 
 
+@shaped(TEXT)
 def _regex(node: Node) -> str:
     try:
         return re.compile(sought(node)).pattern
@@ -164,6 +191,7 @@ def _regex(node: Node) -> str:
         raise bad(f"bad regex: {error}", "For literal text, use match.", node.place) from None
 
 
+@shaped(suggesting(["SIGABRT", "SIGSEGV", "SIGFPE", "SIGILL", "SIGBUS"]))
 def _signal(node: Node) -> str:
     word = text(node).strip().upper()
     for name, number in signal.Signals.__members__.items():

@@ -1,15 +1,22 @@
 """The machines that a matrix is spread over."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pytest_gpuregress.errors import bad
 from pytest_gpuregress.hardware.catalogue import Chip
 from pytest_gpuregress.spec import values
 from pytest_gpuregress.spec.document import Node
-from pytest_gpuregress.spec.matrix import DEFAULT, Matrix
+from pytest_gpuregress.spec.matrix import Matrix
 from pytest_gpuregress.spec.rules import hardware_parser
-from pytest_gpuregress.spec.values import each, text
+from pytest_gpuregress.spec.shapes import (
+    TEXT,
+    mapping_of,
+    shape_of,
+    shaped,
+)
+from pytest_gpuregress.spec.toolchain import DEFAULT
+from pytest_gpuregress.spec.values import Parser, each, text
 
 
 @dataclass(frozen=True)
@@ -23,26 +30,37 @@ class Runner:
 
 
 def read_runners(matrix: Matrix) -> tuple[Runner, ...]:
+    return runners_parser(matrix)(matrix.runners) if matrix.runners else ()
+
+
+def runners_parser(matrix: Matrix) -> Parser[tuple[Runner, ...]]:
+    @shaped(TEXT)
     def toolchain(node: Node) -> str:
         matrix.select([text(node)], node.place)
         return text(node)
 
-    option = values.checked(r"[A-Za-z][\w-]*", "an option of sbatch", "Write its long name, with no dashes before it.")
-    line = values.checked(r".*", "one line", "Join it up.")
-    schema: values.Schema = {
-        "hardware": lambda node: tuple(chip for chip in hardware_parser(matrix.catalogue)(node) if not chip.is_cpu),
+    keys: values.Schema = {
+        "hardware": hardware_parser(matrix.catalogue),
         "toolchains": each(toolchain),
         "shards": values.count,
         "github": each(values.checked(r"[^,\n]+", "a label", "Write a list, like [self-hosted, h100].")),
-        "slurm": lambda node: dict(values.named(lambda key, value: (option(key).replace("_", "-"), line(value)))(node)),
+        "slurm": _sbatch_options,
     }
+    parse_settings = values.record("runner", keys)
 
     def runner(key: Node, node: Node) -> Runner:
-        parsed = Runner(values.name(key), **values.record(schema)(node))
+        parsed = Runner(values.name(key), **parse_settings(node))
         if not parsed.github and parsed.slurm is None:
             raise bad("says nothing of where it is", "Give it github: [LABEL, ...] or slurm: {...}.", node.place)
         if many := sorted((parsed.slurm or {}).keys() & {"array", "ntasks", "ntasks-per-node"}):
             raise bad(f"{many[0]} would run its cells several times", "Use shards, or cpus-per-task.", node.place)
-        return parsed
+        return replace(parsed, hardware=tuple(chip for chip in parsed.hardware if not chip.is_cpu))
 
-    return values.named(values.within("runner", runner))(matrix.runners) if matrix.runners else ()
+    return values.named(values.within("runner", runner), shape_of(parse_settings))
+
+
+@shaped(mapping_of(TEXT))
+def _sbatch_options(node: Node) -> dict[str, str]:
+    option = values.checked(r"[A-Za-z][\w-]*", "an option of sbatch", "Write its long name, with no dashes before it.")
+    line = values.checked(r".*", "one line", "Join it up.")
+    return dict(values.named(lambda key, value: (option(key).replace("_", "-"), line(value)))(node))

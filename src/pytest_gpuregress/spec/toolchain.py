@@ -12,6 +12,7 @@ from packaging.requirements import Requirement
 from pytest_gpuregress.spec.requirements import Need
 from pytest_gpuregress.spec.versions import common_name
 
+DEFAULT = "default"  # as a toolchain's name: whatever a bare `gpuregress run` uses
 CONDA_SPEC = r"(\w[\w.-]*)\s*(?:==?\s*([\d.]*\d)(?:\.?\*)?(?:=\S+)?|[<>=!~ ].*)?"
 
 
@@ -26,6 +27,10 @@ class Toolchain:
     index: tuple[str, ...] = ()
     exclude_newer: str | None = None
     refresh: float | None = None
+
+    @property
+    def packages(self) -> list[str]:
+        return [*self.conda, *map(str, self.pip)]
 
     @cached_property
     def declared(self) -> dict[str, tuple[str, ...]]:

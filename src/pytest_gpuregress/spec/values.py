@@ -2,13 +2,22 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from pytest_gpuregress.errors import BadInput, Mistakes, bad, unknown
+from pytest_gpuregress.errors import BadInput, Mistake, Mistakes, bad, unknown
 from pytest_gpuregress.guest.wire import MAX_METRIC
 from pytest_gpuregress.spec.document import Node
+from pytest_gpuregress.spec.shapes import (
+    TEXT,
+    Shape,
+    mapping_of,
+    one_or_many,
+    record_of,
+    shape_of,
+    shaped,
+)
 
 T = TypeVar("T")
 Parser = Callable[[Node], T]
@@ -23,6 +32,7 @@ _BYTES = {
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
+@shaped(TEXT)
 def text(node: Node) -> str:
     if not isinstance(node.value, str):
         raise _wrong_shape(node, "text", 'Quote it if it holds ": ", a comma or brackets.')
@@ -32,10 +42,13 @@ def text(node: Node) -> str:
 
 
 def checked(pattern: str, noun: str, advice: str) -> Parser[str]:
+    fits = re.compile(pattern).fullmatch
+
+    @shaped(TEXT)
     def parse(node: Node) -> str:
-        if not re.fullmatch(pattern, text(node)):
+        if not fits(words := text(node)):
             raise bad(f'"{node.value}" is not {noun}', advice, node.place)
-        return text(node)
+        return words
 
     return parse
 
@@ -45,6 +58,7 @@ name = checked(NAME, "a usable name", "Use letters, digits, and . _ + - after th
 
 
 def one_of(noun: str, choices: Mapping[str, T]) -> Parser[T]:
+    @shaped({"enum": list(choices)})
     def parse(node: Node) -> T:
         word = text(node).strip().lower()
         if word not in choices:
@@ -54,13 +68,15 @@ def one_of(noun: str, choices: Mapping[str, T]) -> Parser[T]:
     return parse
 
 
-flag = one_of("truth value", _FLAGS)
+flag = shaped({"enum": [True, False, *_FLAGS]})(one_of("truth value", _FLAGS))
 
 
+@shaped({"type": ["integer", "string"], "minimum": 1})
 def count(node: Node) -> int:
     return int(checked(r"[1-9][0-9]{0,11}", "a count", "Write a whole number from 1 up.")(node))
 
 
+@shaped(TEXT)
 def number(node: Node) -> float:
     with contextlib.suppress(ValueError):
         if abs(value := float(text(node))) <= MAX_METRIC:
@@ -68,10 +84,12 @@ def number(node: Node) -> float:
     raise bad(f'"{node.value}" is not a number', "Write it like 1.2, with no unit.", node.place)
 
 
+@shaped(TEXT)
 def duration(node: Node) -> float:
     return _quantity(node, _SECONDS, "a duration", "Write it like 90, 90s, 5m or 1d.")
 
 
+@shaped({"type": "string"})
 def size(node: Node) -> int:
     return round(_quantity(node, _BYTES, "a size", "Write it with a unit, like 500MB or 8GiB."))
 
@@ -83,6 +101,7 @@ def _quantity(node: Node, units: Mapping[str, float], noun: str, advice: str) ->
     return float(parts[1]) * units[parts[2]]
 
 
+@shaped({"enum": [1, "1"]})
 def file_format(node: Node) -> int:
     advice = 'This release reads "format: 1". A newer file needs a newer pytest-gpuregress.'
     return int(checked("1", "a known format", advice)(node))
@@ -92,19 +111,16 @@ def unread(node: Node) -> Node:
     return node
 
 
+@shaped(one_or_many(TEXT))
 def items(node: Node) -> list[Node]:
     """A list's nodes. One value stands for a list of one."""
     return node.value if isinstance(node.value, list) else [node]
 
 
 def each(parse: Parser[T]) -> Parser[tuple[T, ...]]:
+    @shaped(one_or_many(shape_of(parse)))
     def parse_all(node: Node) -> tuple[T, ...]:
-        mistakes, values = Mistakes(), []
-        for item in items(node):
-            with mistakes.collect():
-                values.append(parse(item))
-        mistakes.raise_any()
-        return tuple(values)
+        return _parse_all(parse, node.value) if isinstance(node.value, list) else (parse(node),)
 
     return parse_all
 
@@ -117,16 +133,17 @@ def entries(node: Node) -> dict[str, Node]:
     return node.value
 
 
-def named(parse: Callable[[Node, Node], T]) -> Parser[tuple[T, ...]]:
+def named(parse: Callable[[Node, Node], T], of_a_value: Shape = TEXT) -> Parser[tuple[T, ...]]:
     """For a mapping whose keys the user picks. `parse` gets the key and the value."""
 
+    @shaped(mapping_of(of_a_value))
     def parse_all(node: Node) -> tuple[T, ...]:
-        pairs = [Node([Node(key, value.place), value], value.place) for key, value in entries(node).items()]
-        return each(lambda pair: parse(*items(pair)))(Node(pairs, node.place))
+        return _parse_all(lambda entry: parse(Node(entry[0], entry[1].place), entry[1]), entries(node).items())
 
     return parse_all
 
 
+@shaped(mapping_of(TEXT))
 def environment(node: Node) -> dict[str, str]:
     variable = checked(r"[^=\s]+", "a variable's name", "Write NAME: value.")
     return dict(named(lambda key, value: (variable(key), "" if value.value is None else text(value)))(node))
@@ -142,19 +159,20 @@ def fields(node: Node, schema: Schema, mistakes: Mistakes) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for spelling, value in entries(node).items():
         key = spelling.lower()
-        with mistakes.collect():
-            if key.startswith("x-"):
-                continue
-            if key not in schema:
-                raise unknown("key", spelling, schema, value.place)
+        try:
             if key in values:
                 raise bad(f'duplicate key "{spelling}"', "Remove one.", value.place)
-            if value.value is not None:
+            if key not in schema and not key.startswith("x-"):
+                raise unknown("key", spelling, schema, value.place)
+            if key in schema and value.value is not None:
                 values[key] = schema[key](value)
+        except BadInput as error:
+            mistakes += error.mistakes
     return values
 
 
-def record(schema: Schema) -> Parser[dict[str, Any]]:
+def record(title: str, schema: Schema) -> Parser[dict[str, Any]]:
+    @shaped(record_of(title, schema))
     def parse(node: Node) -> dict[str, Any]:
         mistakes = Mistakes()
         values = fields(node, schema, mistakes)
@@ -175,6 +193,19 @@ def within(noun: str, parse: Callable[[Node, Node], T]) -> Callable[[Node, Node]
             raise BadInput(*named_mistakes) from None
 
     return parse_entry
+
+
+def _parse_all(parse: Callable[[Any], T], parts: Iterable[object]) -> tuple[T, ...]:
+    mistakes: list[Mistake] = []
+    values = []
+    for part in parts:
+        try:
+            values.append(parse(part))
+        except BadInput as error:
+            mistakes += error.mistakes
+    if mistakes:
+        raise BadInput(*mistakes)
+    return tuple(values)
 
 
 def _wrong_shape(node: Node, wanted: str, advice: str) -> BadInput:

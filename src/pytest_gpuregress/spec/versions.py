@@ -1,8 +1,9 @@
 """Package names and version ranges, read as a person means them."""
 
+import functools
 import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +25,7 @@ _BUILD_FLAVOURS = re.compile(
 )
 
 
+@functools.lru_cache
 def common_name(distribution: str) -> str:
     """What people call a distribution: cupy-cuda12x is cupy, and pytorch-triton is triton."""
     name: str = canonicalize_name(distribution)
@@ -47,6 +49,7 @@ class Range:
     bounds: tuple[tuple[str, Version], ...]
 
     @classmethod
+    @functools.lru_cache
     def parse(cls, text: str) -> "Range":
         """Raises ValueError. An empty text and `*` cover every version."""
         bounds: list[tuple[str, Version]] = []
@@ -70,14 +73,15 @@ class Range:
             return False
 
     def overlaps(self, other: "Range") -> bool:
-        """Whether some version is in both. If one is, so is one at or just past a bound, or at either extreme."""
-        edges = [bound.release for _, bound in (*self.bounds, *other.bounds)]
-        releases = [(0,), (10**9,), *edges, *((*each[:-1], each[-1] + 1) for each in edges)]
-        versions = [
-            *(str(bound) for _, bound in (*self.bounds, *other.bounds)),
-            *(".".join(map(str, each)) for each in releases),
-        ]
-        return any(self.covers(version) and other.covers(version) for version in versions)
+        return any(self.covers(version) and other.covers(version) for version in telling_versions([self, other]))
+
+
+def telling_versions(ranges: Iterable[Range]) -> set[str]:
+    """One from each stretch between their bounds: at or just past a bound, or at either extreme."""
+    bounds = [bound for each in ranges for _, bound in each.bounds]
+    edges = [bound.release for bound in bounds]
+    releases = [(0,), (10**9,), *edges, *((*each[:-1], each[-1] + 1) for each in edges)]
+    return {*map(str, bounds), *(".".join(map(str, each)) for each in releases)}
 
 
 def _holds(version: Version, sign: str, bound: Version) -> bool:

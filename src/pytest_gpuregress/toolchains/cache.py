@@ -18,6 +18,8 @@ from pytest_gpuregress.spec.toolchain import Toolchain
 from pytest_gpuregress.toolchains.install import Progress, install, python_version
 from pytest_gpuregress.toolchains.processes import Unusable
 
+_ONE_BUILD_AT_A_TIME = threading.Lock()  # or their lines of progress would mingle
+
 
 def built_prefix(toolchain: Toolchain) -> Path | None:
     """Where the toolchain is, if it is built and not due for a refresh."""
@@ -33,11 +35,16 @@ def ensure_built(toolchain: Toolchain, progress: Progress, cancel: threading.Eve
     try:
         if prefix := built_prefix(toolchain):
             return prefix
-        progress(f"building {toolchain.name}: {', '.join([*toolchain.conda, *map(str, toolchain.pip)])}")
-        with locks.hold(_lock(toolchain), exclusive=True, cancel=cancel):
-            return built_prefix(toolchain) or _build(toolchain, progress, cancel)
+        with _ONE_BUILD_AT_A_TIME:
+            progress(f"building {toolchain.name}: {', '.join(toolchain.packages)}")
+            with locks.hold(_lock(toolchain), exclusive=True, cancel=cancel):
+                return built_prefix(toolchain) or _build(toolchain, progress, cancel)
     except OSError as error:
-        raise Unusable(f"{error}. Set GPUREGRESS_CACHE to a folder with room.") from None
+        raise Unusable(cache_trouble(error)) from None
+
+
+def cache_trouble(error: OSError) -> str:
+    return f"cannot write to {cache_folder()}: {error.strerror}. Set GPUREGRESS_CACHE to a writable folder with room."
 
 
 def remove(toolchain: Toolchain) -> None:

@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from pytest_gpuregress import guest
@@ -31,8 +32,9 @@ class Environment:
     python: Path
     variables: Mapping[str, str]
     versions: Versions
+    last_change: float = 0  # known only where it was asked for
 
-    @property
+    @cached_property
     def content_hash(self) -> str:
         return hashlib.sha256(json.dumps(sorted(self.versions.items())).encode()).hexdigest()[:16]
 
@@ -50,6 +52,12 @@ def prepare(toolchain: Toolchain, wanted: Iterable[str], progress: Progress, can
         if program := shutil.which(name, path=variables["PATH"]):
             versions[name] = _program_version(program, variables, cancel)
     return Environment(python, variables, versions)
+
+
+def last_change(environment: Environment, cancel: threading.Event) -> float:
+    """When any file that it can import was last written."""
+    output = run_tool([environment.python, BOOT, "last_change"], cancel, env=environment.variables, cwd=Path(os.sep))
+    return float(re.findall(r"^changed (\S+)$", output, re.MULTILINE)[-1])
 
 
 def _conda_versions(prefix: Path) -> dict[str, str]:

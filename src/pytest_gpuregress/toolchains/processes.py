@@ -2,13 +2,21 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from pytest_gpuregress.lifeline import group_dies_with_us
 from pytest_gpuregress.locks import Cancelled
+
+_CAUSES = {
+    r"no space left|quota exceeded": "the disk is full.",
+    r"read-only file system": "a folder that it needs is read-only.",
+    r"dns error|resolve host|network is unreachable|connection refused|connect error": "it cannot reach its index.",
+}
 
 
 class Unusable(Exception):
@@ -46,7 +54,7 @@ def run_tool(
 
     reader = threading.Thread(target=read, daemon=True)
     reader.start()
-    with process:
+    with process, group_dies_with_us(process.pid):
         try:
             while reader.is_alive() or process.poll() is None:
                 reader.join(0.05)
@@ -57,5 +65,15 @@ def run_tool(
                 os.killpg(process.pid, signal.SIGKILL)
             reader.join(1)
     if process.returncode:
-        raise Unusable(f"{Path(command[0]).name} failed:\n{''.join(lines[-20:]).rstrip()}")
+        ending = "".join(lines[-20:]).rstrip()
+        raise Unusable(f"{Path(command[0]).name} {_what_happened(process.returncode, ending)}\n{ending}".rstrip())
     return "".join(lines)
+
+
+def _what_happened(status: int, output: str) -> str:
+    if status < 0:
+        return f"was ended by signal {-status}."
+    causes = (
+        cause for pattern, cause in _CAUSES.items() if re.search(pattern, " ".join(output.split()), re.IGNORECASE)
+    )
+    return f"failed: {next(causes, '')}".rstrip()

@@ -65,7 +65,7 @@ def bugs_of(project: Project, moments: Callable[[str], Iterable[Moment]]) -> lis
     bugs = []
     for cells in by_id.values():
         case = cells[0].case
-        package = case.needs[0].name if case.needs else ""
+        package = case.package
         observed = [
             Row.of(cell.id, package, moment)
             for cell in cells

@@ -20,7 +20,7 @@ def rewrite_rules(
     editor: Editor, case: Case, cells: Sequence[Cell], results: Sequence[Result], taken: Sequence[Result]
 ) -> None:
     """`cells` are all that the matrix has for it, `results` all that the run has, and `taken` those to agree with."""
-    package = case.needs[0].name if case.needs else ""
+    package = case.package
     ran = {result.cell for result in results}
     untried = [  # these stay as they were
         Sighting({package: pins[0]}, cell.chip.name, None)

@@ -1,0 +1,170 @@
+"""The same cells under gpuregress and its peers, on the same cores, start-up included.
+
+python benchmarks/peers corpus/triton --toolchain triton-3.1.0 --toolchain triton-3.6.0
+"""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from pytest_gpuregress.engine.capacity import default_jobs
+from pytest_gpuregress.engine.devices import DevicePool
+from pytest_gpuregress.engine.trial import is_timed
+from pytest_gpuregress.execute.attempt import Attempt, launch_of
+from pytest_gpuregress.execute.imports import scan_imports
+from pytest_gpuregress.execute.scratch import new_scratch
+from pytest_gpuregress.history.run import merged
+from pytest_gpuregress.history.runfile import whole_runs
+from pytest_gpuregress.plan import Selection, plan
+from pytest_gpuregress.spec.project import Sources, load_project
+from pytest_gpuregress.toolchains.environment import prepare
+from pytest_gpuregress.toolchains.install import uv
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+PEERS = ["lit", "pytest==8.4.*", "pytest-xdist", "pytest-forked"]  # pytest-forked does not work on pytest 9
+
+
+class Race:
+    """The peers get our virtual targets and the same empty caches, and must see the same cells pass and fail."""
+
+    def __init__(self, options, folder):
+        self.options, self.folder = options, folder
+        self.packages = (options.packages or folder / "packages").absolute()
+        if not self.packages.exists():
+            subprocess.run([uv(), "pip", "install", "-q", "--compile-bytecode", "--target", self.packages, *PEERS])
+        self.attempts = list(self._attempts())
+        self.gpuregress()
+        results = merged(whole_runs(folder / "run.jsonl")).results
+        self.passes = {cell: each.outcome in ("pass", "slow") for cell, each in results.items() if each.outcome}
+        self.attempts = [each for each in self.attempts if each.cell.id in self.passes]
+
+    def gpuregress(self):
+        selection = [f"--toolchain={name}" for name in self.options.toolchain]
+        selection += dict.fromkeys(each.cell.case.name for each in self.attempts)
+        selection += dict.fromkeys(f"--hardware={each.cell.chip.name}" for each in self.attempts)
+        sources = [f"--corpus={self.options.corpus.absolute()}", f"--matrix={ROOT}/matrix.yaml"]
+        command = [sys.executable, "-m", "pytest_gpuregress", "run", *sources, *selection, "--results=run.jsonl"]
+        return self._timed([*command, f"--jobs={self.options.jobs}"], os.environ)
+
+    def lit(self):
+        suite = Path(tempfile.mkdtemp(dir=self.folder))
+        shutil.copy(HERE / "lit.cfg.py", suite)
+        for number, cell in enumerate(self._cells(self.attempts)):
+            variables = [f"{name}={value}" for name, value in cell["env"].items() if os.environ.get(name) != value]
+            command = f"cd {shlex.quote(cell['cwd'])} && {shlex.join(['env', *variables, *cell['argv']])}"
+            (suite / f"{number}.test").write_text(f"RUN: {command}\n" + ("" if cell["passes"] else "XFAIL: *\n"))
+        start = "import lit.main; lit.main.main()"
+        return self._timed([sys.executable, "-c", start, f"-j{self.options.jobs}", suite], self._variables([]))
+
+    def xdist(self):
+        return self._pytest(sys.executable, "in_subprocess.py", self._variables(self.attempts))
+
+    def forked(self, is_warmed=False):
+        """It forks the interpreter that it runs in, so each toolchain takes a pytest of its own."""
+        variables = {"WARMED": "1"} if is_warmed else {}
+        return sum(
+            self._pytest(
+                python, "in_fork.py", group[0].start_variables | self._variables(group) | variables, "--forked"
+            )
+            for python, group in self._by_interpreter().items()
+        )
+
+    def floor(self):
+        seconds = 0
+        for python, group in self._by_interpreter().items():
+            variables = self._variables(group) | group[0].start_variables | {"PYTHONPATH": self._path()}
+            seconds += float(
+                subprocess.check_output([python, HERE / "floor.py", str(self.options.jobs)], env=variables)
+            )
+        return seconds / self.options.jobs
+
+    def _attempts(self):
+        project = load_project(Sources.find(ROOT, self.options.corpus))
+        devices, environments = DevicePool(project.matrix.catalogue, threading.Event()), {}
+        for cell in plan(project, Selection(toolchains=self.options.toolchain)):
+            is_chosen = cell.needs_device and not devices.shortage(cell) if self.options.device else cell.virtual
+            if is_chosen and cell.case.program.python_script and not is_timed(cell):
+                if cell.toolchain.name not in environments:
+                    environments[cell.toolchain.name] = prepare(cell.toolchain, (), print, threading.Event())
+                yield Attempt(cell, cell.case.program, environments[cell.toolchain.name], devices.matching(cell)[:1])
+
+    def _by_interpreter(self):
+        groups = defaultdict(list)
+        for attempt in self.attempts:
+            groups[attempt.environment.python].append(attempt)
+        return groups
+
+    def _cells(self, attempts):
+        for attempt in attempts:
+            scratch = new_scratch(self.folder)
+            launch = launch_of(attempt, scratch, fresh=True)
+            (scratch / "launch").write_text(json.dumps(launch))
+            yield launch | {
+                "passes": self.passes[attempt.cell.id],
+                "imports": scan_imports(Path(launch["script"])).heavy,
+            }
+
+    def _path(self):
+        return os.pathsep.join(map(str, [self.packages, ROOT / "src", HERE]))
+
+    def _variables(self, attempts):
+        (self.folder / "cells.json").write_text(json.dumps(list(self._cells(attempts))))
+        ours = {"CELLS": f"{self.folder}/cells.json", "PYTHONPATH": self._path(), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        return {**os.environ, **ours}
+
+    def _pytest(self, python, file, variables, *flags):
+        plugins = ["-p", "xdist.plugin", "-p", "pytest_forked", "-p", "no:cacheprovider", "-c", os.devnull]
+        return self._timed([python, "-m", "pytest", *plugins, f"-n{self.options.jobs}", *flags, HERE / file], variables)
+
+    def _timed(self, command, variables):
+        started = time.perf_counter()
+        process = subprocess.run(command, cwd=self.folder, env=variables, capture_output=True, text=True)
+        if process.returncode:
+            sys.exit(f"{process.stdout[-4000:]}{process.stderr[-4000:]}\nThat did not end as expected.")
+        return time.perf_counter() - started
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--toolchain", action="append", required=True)
+    parser.add_argument("--device", action="store_true", help="the cells for the attached chip, not the virtual ones")
+    parser.add_argument("--jobs", type=int, default=default_jobs())
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--no-peers", action="store_true", help="only gpuregress and the floor")
+    parser.add_argument("--packages", type=Path, help="where the peers are installed, or are to be")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        race = Race(options, Path(folder))
+        runners = {
+            "gpuregress": race.gpuregress,
+            "lit": race.lit,
+            "xdist, a subprocess each": race.xdist,
+            "pytest-forked": race.forked,
+            "pytest-forked, triton_key() first": lambda: race.forked(is_warmed=True),
+            "the floor": race.floor,
+        }
+        runners = {
+            name: run for name, run in runners.items() if name in ("gpuregress", "the floor") or not options.no_peers
+        }
+        rounds = [{name: run() for name, run in runners.items()} for _ in range(options.rounds)]
+    print(f"{len(race.attempts)} cells, {options.jobs} at once. The median of {options.rounds} rounds, and the range:")
+    for name in runners:
+        ratios = [each[name] / each["gpuregress"] for each in rounds]
+        ratios = [1 / ratio for ratio in ratios] if name == "the floor" else ratios
+        seconds = statistics.median(each[name] for each in rounds)
+        print(f"{name:<32} {seconds:6.1f} s {statistics.median(ratios):5.2f}x ({min(ratios):.2f} to {max(ratios):.2f})")
+
+
+main()

@@ -1,0 +1,91 @@
+"""`--reuse`: a virtual cell's last result stands for as long as nothing that led to it has changed."""
+
+import functools
+import hashlib
+import json
+import re
+import socket
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from pytest_gpuregress.execute.attempt import Attempt
+from pytest_gpuregress.execute.imports import scan_imports
+from pytest_gpuregress.history.index import open_index
+from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.history.run import Run
+from pytest_gpuregress.judge.verdict import Checks, Verdict
+from pytest_gpuregress.plan import Cell
+from pytest_gpuregress.spec.case import Program
+
+# The whole environment would never be the same twice in CI.
+_COMPILER_VARIABLE = re.compile(
+    r"(TRITON|MLIR|LLVM|NVPTX|PTXAS|DISABLE|XLA|JAX|TF|TPU|LIBTPU|CUPY|CUDA|NVRTC|NVCC|LOOPY|LD)_|(PY)?TORCH|PYTHON"
+)
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """The last time that a cell was tried."""
+
+    run: Run
+    result: Result
+
+    def stands_for(self, result: Result, checks: Checks, toolchain_changed: float) -> Result | None:
+        """News, and whatever took several attempts, is always looked at again."""
+        was = self.result
+        is_settled = was.verdict in (Verdict.OK, Verdict.KNOWN) and was.attempts == 1 and not was.control_failed
+        lacks_control = checks.has_control and checks.always_control and not was.control
+        if not is_settled or lacks_control or not was.inputs_hash or was.inputs_hash != result.inputs_hash:
+            return None
+        if toolchain_changed >= datetime.fromisoformat(self.run.started).timestamp():
+            return None
+        present = {name: getattr(result, name) for name in ("title", "issue", "command")}
+        return replace(was, **present, reused=self.run.id, seconds=0, kept=None)
+
+
+def earlier_results(root: Path, cells: Iterable[Cell]) -> Mapping[str, Earlier]:
+    with open_index(root) as index:
+        last_runs = {cell.id: moment.run for cell in cells if cell.virtual for moment in index.moments(cell.id, 1)}
+        parts = [part for run_id in sorted(set(last_runs.values())) for part in index.parts(run_id)]
+    return {
+        cell: Earlier(part, result)
+        for part in parts
+        for cell, result in part.results.items()
+        if last_runs.get(cell) == part.id and not result.reused
+    }
+
+
+def inputs_hash(first: Attempt, result: Result, checks: Checks) -> str | None:
+    """Of all that can be seen to decide a cell. None for one that is never reused."""
+    cell, case = first.cell, first.cell.case
+    if not cell.virtual or first.timed or any(rule.flaky for rule in case.rules):
+        return None
+    programs = [case.program, *([case.control.program] if case.control else [])]
+    sources = b"\0".join(source.read_bytes() for program in programs for source in _sources(program))
+    named = {*cell.toolchain.env, *map(bytes.decode, re.findall(rb"""["'](\w+)(?=["'])""", sources))}
+    variables = {
+        name: value for name, value in first.start_variables.items() if name in named or _COMPILER_VARIABLE.match(name)
+    }
+    inputs = [
+        *(result.case_hash, [(program.args, program.env) for program in programs], variables),
+        *([f"{rule.when}: {rule}" for rule in rules] for rules in (case.expect, case.correct)),
+        *(case.stage, case.kernels, case.bounds, case.emits, case.timeout, case.memory, case.devices, case.observed),
+        *(checks.has_control, checks.performance, cell.chip, first.fresh),
+        *(result.toolchain_hash, first.environment.python, cell.toolchain.interpreter and socket.gethostname()),
+        _own_source_hash(),
+    ]
+    return hashlib.sha256(json.dumps(inputs, default=repr, sort_keys=True).encode() + sources).hexdigest()[:16]
+
+
+def _sources(program: Program) -> Iterable[Path]:
+    return scan_imports(program.script).sources if program.script else ()
+
+
+@functools.cache
+def _own_source_hash() -> str:
+    """Another build of this package may judge otherwise."""
+    package = Path(__file__).parents[1]
+    files = sorted(file for part in ("guest", "execute", "judge", "engine") for file in (package / part).rglob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()

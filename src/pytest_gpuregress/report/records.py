@@ -1,0 +1,62 @@
+"""What `--json` prints. These keys are public."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pytest_gpuregress.history.comparison import Pair
+from pytest_gpuregress.history.moment import Moment
+from pytest_gpuregress.history.timeline import change_points, spans
+from pytest_gpuregress.judge.change import Change
+from pytest_gpuregress.plan import Cell
+from pytest_gpuregress.spec.case import Case
+
+Record = dict[str, Any]
+
+
+def of_case(case: Case, cells: Sequence[str]) -> Record:
+    return {
+        "case": case.id,
+        "variant": case.variant,
+        "title": case.title,
+        "issue": case.issue,
+        "entry": str(case.place),
+        "needs": list(map(str, case.needs)),
+        "stage": case.stage.value,
+        "hardware": [chip.name for chip in case.hardware],
+        "tags": case.tags,
+        "cells": cells,
+    }
+
+
+def of_cell(cell: Cell) -> Record:
+    where = {"toolchain": cell.toolchain.name, "hardware": cell.chip.name, "virtual": cell.virtual}
+    return {"cell": cell.id, "case": cell.case.id, "variant": cell.case.variant, **where}
+
+
+def of_past(cell: str, moments: Sequence[Moment]) -> Record:
+    verdicts = [
+        {"verdict": span.first.verdict.value, "signature": span.first.signature, "runs": span.runs} | _since(span.first)
+        for span in spans(moments)
+    ]
+    points = [_of_change(point.name, point.change) | _since(point.at) for point in change_points(moments)]
+    flaky = sum(moment.is_flake for moment in moments)
+    return {"cell": cell, "runs": len(moments), "flaky": flaky, "verdicts": verdicts, "change_points": points}
+
+
+def of_pair(pair: Pair) -> Record:
+    return {
+        "before": pair.before and pair.before.cell,
+        "after": pair.after and pair.after.cell,
+        "difference": pair.difference.value,
+        "reason": pair.reason,
+        "metrics": [_of_change(name, change) for name, change in pair.gated.items()],
+    }
+
+
+def _since(moment: Moment) -> Record:
+    return {"run": moment.run, "started": moment.started, "versions": moment.versions}
+
+
+def _of_change(name: str, change: Change) -> Record:
+    values = {"before": change.before, "after": change.after, "unit": change.unit}
+    return {"metric": name, **values, "finding": change.finding.value}

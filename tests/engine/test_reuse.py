@@ -1,0 +1,69 @@
+import time
+
+import pytest
+
+# A stand-in for a compiler, under a name that has no virtual target: it notes a kernel as those do.
+COMPILER = """
+import os
+from pytest_gpuregress.guest import journal
+def compile():
+    open(os.environ["COMPILED"], "a").write(".")
+    journal.note_kernel("kernel", b"")
+"""
+SCRIPT = "import compiler, helper, os; os.environ.get('MINE'); compiler.compile()"
+VIRTUAL = {"stage": "compile", "hardware": "h100", "control": {"args": ["--other"]}}
+
+
+@pytest.fixture
+def compilations(project, tmp_path):
+    project.write("site/compiler.py", COMPILER)
+    project.write("corpus/helper.py", "")
+    project.env |= {"PYTHONPATH": "site", "COMPILED": str(tmp_path / "compiled")}
+    project.cases(case=(SCRIPT, VIRTUAL))
+    time.sleep(1)  # a run's start is kept to the second
+    assert project.run().only["verdict"] == "ok"
+    return lambda: len((tmp_path / "compiled").read_text())
+
+
+def test_an_unchanged_cell_is_not_run_again_and_says_so(project, compilations):
+    (first,) = project.run_files()
+    project.cases(above="", case=(SCRIPT, VIRTUAL | {"title": "Renamed"}))
+    project.env["GITHUB_RUN_ID"] = "2"
+    for command in (["gpuregress", "run", "--reuse"], ["pytest", "-n2", "--gpuregress-reuse"]):
+        run = project.call(*command)
+        case, above = run.results["case/current/h100"], run.results["above/current/cpu"]
+        assert (case["verdict"], case["reused"], case["title"], above["reused"]) == ("ok", first.stem, "Renamed", None)
+        assert "2 ok; 1 reused from earlier runs" in run.output
+    assert compilations() == 1
+    assert "(0 of 1 results)" in project.call("gpuregress", "history", "case").output
+    assert project.run("case").only["reused"] is None
+
+
+CHANGES = {
+    "script": lambda project: project.cases(case=(f"{SCRIPT} # edited", VIRTUAL)),
+    "helper": lambda project: project.write("corpus/helper.py", "EDITED = True"),
+    "rule": lambda project: project.cases(case=(SCRIPT, VIRTUAL | {"correct": {"outcome": ["pass", "oom"]}})),
+    "limit": lambda project: project.cases(case=(SCRIPT, VIRTUAL | {"timeout": 100})),
+    "chip": lambda project: project.write("matrix.yaml", "hardware: {h100: {vendor: nvidia, arch: sm_80}}"),
+    "compiler rebuilt in place": lambda project: project.write("site/compiler.py", COMPILER),
+    "compiler's variable": lambda project: project.env.update(TRITON_DEBUG="1"),
+    "script's variable": lambda project: project.env.update(MINE="1"),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_runs_it_again(project, compilations, change):
+    CHANGES[change](project)
+    assert (project.run("--reuse").only["reused"], compilations()) == (None, 2)
+
+
+def test_a_control_that_never_ran_is_not_taken_as_passing(project, compilations):
+    assert project.run("--reuse", "--controls").only["reused"] is None
+    again = project.run("--reuse", "--controls").only
+    assert (bool(again["reused"]), again["control"], compilations()) == (True, "pass", 3)
+
+
+def test_news_is_never_reused(project, compilations):
+    project.cases(case=(f"{SCRIPT}; raise KeyError", VIRTUAL | {"control": None}))
+    runs = [project.run("--reuse") for _ in range(2)]
+    assert [(run.status, run.only["verdict"], run.only["reused"]) for run in runs] == [(1, "regressed", None)] * 2
