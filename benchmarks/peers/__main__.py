@@ -155,9 +155,10 @@ def main():
             "pytest-forked, triton_key() first": lambda: race.forked(is_warmed=True),
             "the floor": race.floor,
         }
-        runners = {
-            name: run for name, run in runners.items() if name in ("gpuregress", "the floor") or not options.no_peers
-        }
+        if not any("triton" in scan_imports(each.program.script).heavy for each in race.attempts):
+            del runners["pytest-forked, triton_key() first"]
+        if options.no_peers:
+            runners = {name: runners[name] for name in ("gpuregress", "the floor")}
         rounds = [{name: run() for name, run in runners.items()} for _ in range(options.rounds)]
     print(f"{len(race.attempts)} cells, {options.jobs} at once. The median of {options.rounds} rounds, and the range:")
     for name in runners:

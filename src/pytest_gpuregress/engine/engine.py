@@ -3,24 +3,25 @@
 import tempfile
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 from pytest_gpuregress import locks
 from pytest_gpuregress.engine.devices import DevicePool
+from pytest_gpuregress.engine.lookahead import Lookahead
 from pytest_gpuregress.engine.results import bare_result, with_decision
 from pytest_gpuregress.engine.reuse import Earlier, inputs_hash
 from pytest_gpuregress.engine.settings import Settings
 from pytest_gpuregress.engine.trial import canary_for, is_timed, try_cell
-from pytest_gpuregress.execute.attempt import Attempt, Executor
+from pytest_gpuregress.execute.attempt import Attempt, Executor, fork_recipe
 from pytest_gpuregress.execute.imports import scan_imports
 from pytest_gpuregress.execute.observation import Observation
 from pytest_gpuregress.execute.output import printable
 from pytest_gpuregress.execute.scratch import run_folder
+from pytest_gpuregress.execute.servers import Recipe
 from pytest_gpuregress.hardware.attached import cpu_model
 from pytest_gpuregress.history.baselines import Baselines
 from pytest_gpuregress.history.result import Result
@@ -55,29 +56,28 @@ class Engine:
         self._executor = Executor(folder, self._cancel)
         self._threads = ThreadPoolExecutor(settings.jobs, "gpuregress")
         self._ahead = ThreadPoolExecutor(1)
-        self._next_up: dict[str, Cell] = {}  # by toolchain, the first cell of the one after it
         self._environments: dict[str, Environment | Unusable] = {}
 
     def prepare(self, cells: Iterable[Cell], progress: Progress = lambda line: None) -> None:
         """Build the toolchains of the cells that can run here. Call it before `submit`."""
         cells = [cell for cell in cells if cell.toolchain.name not in self._environments]
-        firsts: dict[str, Cell] = {}
-        for cell in cells:
-            if cell.toolchain.name not in firsts and not self._obstacle(cell):
-                firsts[cell.toolchain.name] = cell
-        found = self._threads.map(lambda first: self._environment(first.toolchain, cells, progress), firsts.values())
-        self._environments.update(zip(firsts, found, strict=True))
-        self._next_up = {name: firsts[following] for name, following in pairwise(firsts)}
+        toolchains = {cell.toolchain.name: cell.toolchain for cell in cells if not self._obstacle(cell)}
+        found = self._threads.map(lambda each: self._environment(each, cells, progress), toolchains.values())
+        self._environments.update(zip(toolchains, found, strict=True))
 
-    def submit(self, cell: Cell, on_result: Callable[[Result], None] = lambda result: None) -> Future[Result]:
-        def resolve() -> Result:
-            if next_up := self._next_up.pop(cell.toolchain.name, None):
-                self._ahead.submit(self._start_server, next_up)
-            result = self._resolve(cell)
-            on_result(result)
-            return result
+    def submit(self, cell: Cell) -> Future[Result]:
+        return self._threads.submit(self._resolve, cell)
 
-        return self._threads.submit(resolve)
+    def submit_all(self, cells: Sequence[Cell], on_result: Callable[[Result], None]) -> list[Future[None]]:
+        lookahead = Lookahead(self._settings.jobs, self._cancel)
+
+        def resolve(cell: Cell) -> None:
+            on_result(self._resolve(cell))
+            lookahead.ended += 1
+
+        futures = [self._threads.submit(resolve, cell) for cell in cells]
+        self._ahead.submit(lookahead.follow, map(self._likely_recipe, cells), self._start_server)
+        return futures
 
     def glance(self, cell: Cell, program: Program) -> Reading:
         """One attempt, in the caller's thread, with nothing to confirm it. The cell must have been found to run."""
@@ -107,12 +107,16 @@ class Engine:
         except Unusable as error:
             return error
 
-    def _start_server(self, cell: Cell) -> None:
-        """While another toolchain's cells run, so that no core waits for its imports."""
-        environment = self._environments[cell.toolchain.name]
-        if isinstance(environment, Environment) and not cell.needs_device and cell.id not in self._earlier:
-            with locks.hold(self._folder / "machine", exclusive=False, cancel=self._cancel):
-                self._executor.start_server(Attempt(cell, cell.case.program, environment, fresh=self._settings.fresh))
+    def _likely_recipe(self, cell: Cell) -> Recipe | None:
+        environment = self._environments.get(cell.toolchain.name)
+        if not isinstance(environment, Environment) or self._obstacle(cell) or cell.id in self._earlier:
+            return None
+        devices, fresh = self._devices.matching(cell), self._settings.fresh or is_timed(cell)
+        return fork_recipe(Attempt(cell, cell.case.program, environment, devices[: cell.case.devices], fresh))
+
+    def _start_server(self, recipe: Recipe) -> None:
+        with locks.hold(self._folder / "machine", exclusive=False, cancel=self._cancel):
+            self._executor.start_server(recipe)
 
     def _obstacle(self, cell: Cell) -> tuple[Verdict, str] | None:
         """What stops a cell before its toolchain matters."""

@@ -62,7 +62,7 @@ class Executor:
     def observe(self, attempt: Attempt) -> Observation:
         try:
             with self._scratch(attempt) as scratch:
-                if recipe := _fork_recipe(attempt):
+                if recipe := fork_recipe(attempt):
                     with contextlib.suppress(Unforkable):
                         return self._observe(attempt, scratch, recipe)
                 return self._observe(attempt, scratch, PLAIN)
@@ -71,11 +71,10 @@ class Executor:
         except (OSError, Unforkable) as error:
             return Observation(fault=lack_of_room(self._folder) or f"the cell could not be started: {error}")
 
-    def start_server(self, attempt: Attempt) -> None:
+    def start_server(self, recipe: Recipe) -> None:
         """Ahead of its turn. Whatever goes wrong here does so again for the attempt, which reports it."""
-        if recipe := _fork_recipe(attempt):
-            with contextlib.suppress(OSError, Unforkable), self._servers.keeper(recipe):
-                pass
+        with contextlib.suppress(OSError, Unforkable), self._servers.keeper(recipe):
+            pass
 
     @property
     def server_deaths(self) -> int:
@@ -118,7 +117,7 @@ class Executor:
         return _observation(attempt, ending, events, scanner)
 
 
-def _fork_recipe(attempt: Attempt) -> Recipe | None:
+def fork_recipe(attempt: Attempt) -> Recipe | None:
     script = attempt.program.python_script
     if attempt.fresh or not script or not (imports := scan_imports(script)).can_fork:
         return None

@@ -24,7 +24,7 @@ class Running:
         self._config, self._new_engine, self._recording = config, new_engine, recording
         self._planned = {cell.id: cell for cell in cells}
         self._selected: list[Cell] = []
-        self._futures: dict[str, Future[Result]] | None = None
+        self._futures: dict[str, Future[None]] | None = None
         self._engine: Engine | None = None
         self._from_controller: dict[str, Any] = getattr(config, "workerinput", {})
         self.is_worker = bool(self._from_controller)
@@ -35,7 +35,8 @@ class Running:
             engine.prepare([cell])
             return engine.submit(cell).result()
         if self._futures is None:
-            self._futures = {each.id: engine.submit(each, self._recording.add) for each in self._selected}
+            ids = (each.id for each in self._selected)
+            self._futures = dict(zip(ids, engine.submit_all(self._selected, self._recording.add), strict=True))
         if future := self._futures.pop(cell.id, None):
             future.result()
         return self._recording.results[cell.id]
