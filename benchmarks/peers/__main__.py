@@ -94,7 +94,8 @@ class Race:
         devices, environments = DevicePool(project.matrix.catalogue, threading.Event()), {}
         for cell in plan(project, Selection(toolchains=self.options.toolchain)):
             is_chosen = cell.needs_device and not devices.shortage(cell) if self.options.device else cell.virtual
-            if is_chosen and cell.case.program.python_script and not is_timed(cell):
+            only_waits = "hang" in cell.case.tags or is_timed(cell)  # for a time limit, or for the machine
+            if is_chosen and cell.case.program.python_script and not only_waits:
                 if cell.toolchain.name not in environments:
                     environments[cell.toolchain.name] = prepare(cell.toolchain, (), print, threading.Event())
                 yield Attempt(cell, cell.case.program, environments[cell.toolchain.name], devices.matching(cell)[:1])
