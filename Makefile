@@ -16,7 +16,7 @@ lint: .venv/installed
 	$(BIN)/lint-imports --no-cache
 
 benchmark: .venv/installed
-	$(BIN)/python benchmarks/fork_server.py
+	$(BIN)/python benchmarks/peers corpus --toolchain triton-3.1.0 --toolchain triton-3.6.0
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
