@@ -29,7 +29,7 @@ def test_links_lead_somewhere(repository):
 
     pages = [repository / "README.md", *repository.glob("docs/*.md")]
     links = [
-        (page, *link) for page in pages for link in re.findall(r"\]\((?!http)([^)# ]*)#?([\w-]*)\)", page.read_text())
+        (page, *link) for page in pages for link in re.findall(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", page.read_text())
     ]
     for page, file, anchor in links:
         target = page.parent / file if file else page

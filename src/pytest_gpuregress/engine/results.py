@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 
+from pytest_gpuregress.hardware.attached import Device, cpu_model
 from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.judge.expectation import Expectation, Standing
 from pytest_gpuregress.judge.outcome import exceptions_of
 from pytest_gpuregress.judge.verdict import Decision, Evidence, Verdict
 from pytest_gpuregress.plan import Cell
+from pytest_gpuregress.spec.versions import Versions
+from pytest_gpuregress.toolchains.environment import Environment
 
 
 def bare_result(cell: Cell, command: str) -> Result:
@@ -25,6 +28,21 @@ def bare_result(cell: Cell, command: str) -> Result:
         virtual=cell.virtual,
         observed=case.observed,
         command=command,
+    )
+
+
+def with_setting(
+    result: Result, cell: Cell, environment: Environment, device: Device | None, versions: Versions
+) -> Result:
+    """What it is about to run, and on what."""
+    relevant = {"python", *cell.case.version_names, *cell.toolchain.declared}
+    return replace(
+        result,
+        case_hash=cell.case.content_hash(),
+        toolchain_hash=environment.content_hash,
+        versions={name: versions[name] for name in sorted(relevant & versions.keys())},
+        device={"model": device.model, "driver": device.driver, "cuda": device.cuda} if device else None,
+        cpu=None if device else cpu_model(),
     )
 
 

@@ -62,6 +62,10 @@ def _folder_of(script: str) -> str:
     return os.path.dirname(os.path.realpath(script))
 
 
+def classes_of(error: BaseException) -> list[str]:
+    return [f"{base.__module__}.{base.__name__}" for base in type(error).__mro__[:-1]]
+
+
 def _chain(error: BaseException) -> list[BaseException]:
     """The exception, then those that it was raised from."""
     chain = [error]
@@ -79,7 +83,7 @@ def _describe(error: BaseException, script: str) -> wire.Message:
     folder = _folder_of(script)
     in_script = file == script or (file.startswith(folder + os.sep) and "site-packages" not in file[len(folder) :])
     return {
-        "classes": [f"{base.__module__}.{base.__name__}" for base in type(error).__mro__[:-1]],
+        "classes": classes_of(error),
         "message": message[:MAX_MESSAGE],
         "function": function,
         "by_script": in_script or bool(_TESTING_HELPER.search(module)),

@@ -23,6 +23,10 @@ class Device:
     driver: str | None = None
     cuda: str | None = None
 
+    @property
+    def versions(self) -> dict[str, str]:
+        return {name: version for name, version in (("driver", self.driver), ("cuda", self.cuda)) if version}
+
 
 def attached_devices(catalogue: Catalogue) -> list[Device]:
     return _gpus(catalogue) + _tpus(catalogue)

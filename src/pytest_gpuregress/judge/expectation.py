@@ -4,25 +4,17 @@ import re
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from pytest_gpuregress.execute.echoes import without_echoes
-from pytest_gpuregress.execute.observation import Observation, Raised
+from pytest_gpuregress.execute.observation import Observation
 from pytest_gpuregress.guest.wire import CANNOT_BE_TRIED
 from pytest_gpuregress.judge.bounds import Demands
+from pytest_gpuregress.judge.matching import foresees, matches
 from pytest_gpuregress.judge.outcome import exceptions_of, outcome_of
 from pytest_gpuregress.judge.signature import signature_of
+from pytest_gpuregress.judge.trouble import trouble_in
 from pytest_gpuregress.plan import Cell
 from pytest_gpuregress.spec.rules import PASSES, Outcome, Rule
 from pytest_gpuregress.spec.versions import Versions
 
-COMMAND_NOT_FOUND = 127
-
-_MISSING_JULIA_PACKAGE = re.compile(r"^Package \w+ .*not (found|seem to be installed)")
-_FULL_DISK = re.compile(r"No space left on device|Disk quota exceeded")
-_NO_DEVICE = re.compile(
-    r"fallen off the bus|GPU is lost|uncorrectable (ECC|NVLink)|no CUDA-capable device|No CUDA GPUs are"
-    r"|CUDA_ERROR_(NO_DEVICE|DEVICE_UNAVAILABLE)|busy or unavailable|Unable to initialize backend"
-    r"|driver version is insufficient|libcuda\.so.*cannot|no NVIDIA driver|not compiled with CUDA|0 active drivers"
-)
 _FAILED_ALLOCATION = re.compile(
     r"CUDA.{0,12}out.of.memory|cudaErrorMemoryAllocation|Out of memory (allocating|while trying)",
     re.IGNORECASE,
@@ -83,7 +75,7 @@ class Expectation:
         outcome = outcome_of(seen)
         checked_idle_kernels = self.virtual and outcome is Outcome.WRONG and self.kernels and not self._uncompiled(seen)
         # Unless the rule quotes this very check, which may be of the generated code.
-        if checked_idle_kernels and not (self.known and _foresees(self.known, seen, outcome)):
+        if checked_idle_kernels and not (self.known and foresees(self.known, seen, outcome)):
             outcome = Outcome.PASS
         if outcome is Outcome.PASS and not seen.fault and not self._doubt(seen, outcome):
             return self._read_against_demands(seen)
@@ -148,51 +140,9 @@ class Expectation:
         chain = exceptions_of(seen)
         if gap := next((raised for raised in chain if raised.is_a("NotImitated")), None):
             return f"the virtual target falls short: {gap.message}" if self.virtual else gap.message
-        trouble = self._trouble(seen)
+        trouble = trouble_in(seen, virtual=self.virtual, on_device=self.on_device)
         rules = (self.known, *self.correct) if self.known else self.correct
-        return None if trouble and any(_foresees(rule, seen, outcome) for rule in rules) else trouble
-
-    def _trouble(self, seen: Observation) -> str | None:
-        """A fault of the set-up, which no loose rule may pass off as the bug."""
-        chain = exceptions_of(seen)
-        if any(raised.is_a("ImportError") or raised.is_a("ModuleNotFoundError") for raised in chain):
-            return f"an import is missing: {signature_of(seen)}"
-        if seen.exit == COMMAND_NOT_FOUND or any(map(_lacks_program_or_package, chain)):
-            return f"a program or package is missing: {signature_of(seen)}"
-        if full := _FULL_DISK.search(seen.output.log):
-            return f"the disk is full: {full[0]}"
-        if not self.on_device and chain and _NO_DEVICE.search(chain[0].message):
-            lack = "the virtual target falls short" if self.virtual else "its hardware is cpu"
-            return f"{lack}: the script reached for a real device: {signature_of(seen)}"
-        lost = self.on_device and _NO_DEVICE.search(seen.output.log)
-        return f"the device is lost: {lost[0]}" if lost else None
+        return None if trouble and any(foresees(rule, seen, outcome) for rule in rules) else trouble
 
     def _uncompiled(self, seen: Observation) -> list[str]:
         return [name for name in self.kernels if all(name != kernel.name for kernel in seen.kernels)]
-
-
-def matches(rule: Rule, seen: Observation, outcome: Outcome) -> bool:
-    chain = exceptions_of(seen)
-    return (
-        (outcome in rule.outcome if rule.outcome else outcome is not Outcome.PASS)
-        and (not rule.signal or seen.signal in rule.signal)
-        and (not rule.raises or any(raised.is_a(name) for raised in chain[:1] for name in rule.raises))
-        and all(pattern in seen.output.found or _in_signature(pattern, seen) for pattern in rule.patterns)
-    )
-
-
-def _in_signature(pattern: str, seen: Observation) -> bool:
-    return bool(re.search(pattern, signature_of(seen) or "\0"))
-
-
-def _foresees(rule: Rule, seen: Observation, outcome: Outcome) -> bool:
-    """Whether the rule describes this very failure, and not just some text that came before it."""
-    names_import_error = bool({"ImportError", "ModuleNotFoundError"}.intersection(rule.raises))
-    message = "".join(without_echoes(raised.message) for raised in exceptions_of(seen)[:1])
-    quotes_it = any(_in_signature(p, seen) or re.search(p, message, re.MULTILINE) for p in rule.patterns)
-    return (names_import_error or quotes_it) and matches(rule, seen, outcome)
-
-
-def _lacks_program_or_package(raised: Raised) -> bool:
-    from_subprocess = raised.is_a("FileNotFoundError") and raised.function == "_execute_child"
-    return from_subprocess or bool(_MISSING_JULIA_PACKAGE.search(raised.message))

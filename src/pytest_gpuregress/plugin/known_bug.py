@@ -12,9 +12,10 @@ import pytest
 from pytest_gpuregress.errors import BadInput, bad
 from pytest_gpuregress.execute.observation import Observation, Raised
 from pytest_gpuregress.execute.output import OutputScanner
+from pytest_gpuregress.guest.script import classes_of
 from pytest_gpuregress.hardware.attached import Device, attached_devices
 from pytest_gpuregress.hardware.catalogue import Chip
-from pytest_gpuregress.judge.expectation import matches
+from pytest_gpuregress.judge.matching import matches
 from pytest_gpuregress.judge.outcome import outcome_of
 from pytest_gpuregress.plan import named_cases
 from pytest_gpuregress.plugin import apart
@@ -129,12 +130,7 @@ class KnownBugs:
     @cached_property
     def _versions(self) -> Versions:
         names = {name for case in self._project.cases for name in case.version_names}
-        facts = {
-            name: value
-            for device in self._devices[:1]
-            for name in ("driver", "cuda")
-            if (value := getattr(device, name))
-        }
+        facts = self._devices[0].versions if self._devices else {}
         return {**prepare(CURRENT, names, print, threading.Event()).versions, **facts}
 
 
@@ -158,9 +154,8 @@ def _known(bugs: Sequence[Bug]) -> str:
 
 def _raised(error: BaseException, captured: str, bug: Bug) -> Observation:
     is_check = isinstance(error, AssertionError | pytest.fail.Exception)
-    classes = tuple(f"{base.__module__}.{base.__name__}" for base in type(error).__mro__[:-1])
     raised = Raised(
-        (*classes, *["builtins.AssertionError"] * is_check),
+        (*classes_of(error), *["builtins.AssertionError"] * is_check),
         str(error),
         by_script=is_check and Outcome.ERROR not in bug.rule.outcome,
     )

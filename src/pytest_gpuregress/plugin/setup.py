@@ -1,12 +1,10 @@
 """From pytest's options to a plan, and the plugins that carry it out."""
 
 import gc
-import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pytest
 
@@ -21,6 +19,7 @@ from pytest_gpuregress.history.run import Run
 from pytest_gpuregress.history.runfile import whole_runs
 from pytest_gpuregress.history.shards import shard_of
 from pytest_gpuregress.plan import Cell, Selection, cells_by_id, plan
+from pytest_gpuregress.plugin.briefing import Briefing
 from pytest_gpuregress.plugin.collecting import Collecting
 from pytest_gpuregress.plugin.forgetting import Forgetting
 from pytest_gpuregress.plugin.recording import Recording
@@ -48,33 +47,22 @@ def _for_good() -> Iterator[None]:
 def activate(config: pytest.Config, corpus: Path) -> None:
     try:
         settings = _settings(config, corpus)
-        gate, project = _gate(config, settings.sources.root), load_project(settings.sources)
-        cells, part = _share(config, project, settings.selection)
+        root, option, briefing = settings.sources.root, config.option, Briefing.received(config)
+        gate = briefing.gate if briefing else Gate.of(option.gpuregress_fail_on, option.gpuregress_against, root, print)
+        project = load_project(settings.sources)
+        cells, part = _share(config, project, settings.selection, briefing)
         settings = replace(settings, promised=part.promised if part else ())
-        baselines = Baselines.load(settings.sources.root, {cell.case.id for cell in cells})
-        reuses = config.option.gpuregress_reuse and not settings.keep
-        earlier = earlier_results(settings.sources.root, cells) if reuses else {}
+        baselines = Baselines.load(root, {cell.case.id for cell in cells})
+        earlier = earlier_results(root, cells) if option.gpuregress_reuse and not settings.keep else {}
     except BadInput as error:
         raise pytest.UsageError(str(error)) from None
-    recording = Recording(cells, gate, settings.sources.root, _path(config, "results"), part)
+    recording = Recording(cells, gate, root, _path(config, "results"), part)
     running = Running(config, lambda folder: Engine(project, settings, folder, baselines, earlier), cells, recording)
     for plugin in (Collecting(config, corpus, cells, running.result_of, gate), running):
         config.pluginmanager.register(plugin)
     if not running.is_worker:
-        for own in (recording, _Briefing(cells, gate), Forgetting(config, recording.results)):
+        for own in (recording, Briefing([cell.id for cell in cells], gate), Forgetting(config, recording.results)):
             config.pluginmanager.register(own)
-
-
-class _Briefing:
-    """Tells xdist's workers what depends on the kept runs, which this run is about to add to."""
-
-    def __init__(self, cells: list[Cell], gate: Gate) -> None:
-        self._cells, self._gate = cells, gate
-
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_configure_node(self, node: Any) -> None:
-        node.workerinput["gpuregress_cells"] = [cell.id for cell in self._cells]
-        node.workerinput["gpuregress_gate"] = pickle.dumps(self._gate)
 
 
 def _settings(config: pytest.Config, corpus: Path) -> Settings:
@@ -98,7 +86,9 @@ def _settings(config: pytest.Config, corpus: Path) -> Settings:
     )
 
 
-def _share(config: pytest.Config, project: Project, selection: Selection) -> tuple[list[Cell], Run | None]:
+def _share(
+    config: pytest.Config, project: Project, selection: Selection, briefing: Briefing | None
+) -> tuple[list[Cell], Run | None]:
     """This process's cells and, if they are one part of a run, that part."""
     shard, job = config.option.gpuregress_shard, _path(config, "plan")
     if job:
@@ -109,16 +99,10 @@ def _share(config: pytest.Config, project: Project, selection: Selection) -> tup
     cells = {cell.id: cell for cell in plan(project, selection)}
     if not shard:
         return list(cells.values()), None
-    if hasattr(config, "workerinput"):
-        return [cells[cell] for cell in config.workerinput["gpuregress_cells"]], None
+    if briefing:
+        return [cells[cell] for cell in briefing.cells], None
     part = shard_of(project.sources.root, list(cells), shard)
     return [cells[cell] for cell in part.cells], part
-
-
-def _gate(config: pytest.Config, root: Path) -> Gate:
-    if hasattr(config, "workerinput"):
-        return pickle.loads(config.workerinput["gpuregress_gate"])  # type: ignore[no-any-return]
-    return Gate.of(config.option.gpuregress_fail_on, config.option.gpuregress_against, root, print)
 
 
 def _path(config: pytest.Config, name: str) -> Path | None:

@@ -12,7 +12,8 @@ from pytest_gpuregress.spec import performance, values
 from pytest_gpuregress.spec.case import Case, Control, Program, Stage
 from pytest_gpuregress.spec.document import Node, read_document
 from pytest_gpuregress.spec.requirements import needs
-from pytest_gpuregress.spec.rules import ALWAYS, condition_parser, hardware_parser, rule_parser, sought
+from pytest_gpuregress.spec.rule_reader import condition_parser, hardware_parser, rule_parser, sought
+from pytest_gpuregress.spec.rules import ALWAYS
 from pytest_gpuregress.spec.shapes import (
     TEXT,
     one_or_many,

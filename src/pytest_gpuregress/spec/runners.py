@@ -8,7 +8,7 @@ from pytest_gpuregress.hardware.catalogue import Chip
 from pytest_gpuregress.spec import values
 from pytest_gpuregress.spec.document import Node
 from pytest_gpuregress.spec.matrix import Matrix
-from pytest_gpuregress.spec.rules import hardware_parser
+from pytest_gpuregress.spec.rule_reader import hardware_parser
 from pytest_gpuregress.spec.shapes import (
     TEXT,
     mapping_of,

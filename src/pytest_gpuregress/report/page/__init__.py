@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Callable, Sequence
 from importlib import resources
 from string import Template
@@ -28,20 +29,19 @@ def page(run: Run, results: Sequence[Result], gate: Gate, past: Callable[[Result
     numbers = {result.cell: number for number, result in enumerate(results)}
     items = news(results, gate)
     loud = {result.cell for item in items for result in item.results}
-    logs = {is_loud: sum(bool(r.log) and (r.cell in loud) == is_loud for r in results) for is_loud in (True, False)}
+    logs = Counter(result.cell in loud for result in results if result.log)
     texts = _Texts()
+
+    def log_room(result: Result) -> int:
+        return max(LOG_BUDGET // (logs[result.cell in loud] or 1), MIN_LOG)
+
     data = {
         "run": {"started": run.started, "commit": run.commit, "hosts": run.host},
         "tally": tally(results).plain,
         "verdicts": [verdict.value for verdict in Verdict],
         "news": [{"cells": [numbers[each.cell] for each in item.results], "notes": item.notes} for item in items],
         "grids": [[numbers[result.cell] for result in group] for group in by_family(results)],
-        "cells": [
-            _cell(
-                result, [*past(result), Moment.of(run, result)], LOG_BUDGET // (logs[result.cell in loud] or 1), texts
-            )
-            for result in results
-        ],
+        "cells": [_cell(each, [*past(each), Moment.of(run, each)], log_room(each), texts) for each in results],
         "texts": list(texts),
     }
     files = resources.files(__name__)
@@ -61,8 +61,7 @@ class _Texts(dict[str, int]):
         return self.setdefault(text, len(self))
 
 
-def _cell(result: Result, moments: Sequence[Moment], log_room: int, texts: _Texts) -> dict[str, Any]:
-    room = max(log_room, MIN_LOG)
+def _cell(result: Result, moments: Sequence[Moment], room: int, texts: _Texts) -> dict[str, Any]:
     return {
         "name": result.name,
         "toolchain": result.toolchain,
@@ -80,15 +79,16 @@ def _cell(result: Result, moments: Sequence[Moment], log_room: int, texts: _Text
 
 def _plots(result: Result, moments: Sequence[Moment]) -> list[dict[str, Any]]:
     """Of the metrics that have moved, or have a baseline."""
-    alike = [each.metrics if each.case_hash == result.case_hash else {} for each in moments]
     plots = []
     for name, metric in result.metrics.items():
-        series = [
-            metrics[name].value
-            if name in metrics and metrics[name].is_like(metric) and (metric.is_count or each.model == result.model)
-            else None
-            for each, metrics in zip(moments, alike, strict=True)
-        ]
+        series = [_comparable_value(name, result, moment) for moment in moments]
         if len({*series} - {None}) > 1 or metric.baseline:
             plots.append({"name": name, "unit": metric.unit, "values": series, "baseline": metric.baseline})
     return plots
+
+
+def _comparable_value(name: str, result: Result, moment: Moment) -> float | None:
+    now, then = result.metrics[name], moment.metrics.get(name)
+    if not then or not then.is_like(now) or moment.case_hash != result.case_hash:
+        return None
+    return then.value if now.is_count or moment.model == result.model else None

@@ -1,0 +1,87 @@
+"""Turns one cell into a result, in the thread that asks."""
+
+import tempfile
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pytest_gpuregress.engine.devices import DevicePool
+from pytest_gpuregress.engine.obstacles import obstacle
+from pytest_gpuregress.engine.results import bare_result, with_decision, with_setting
+from pytest_gpuregress.engine.reuse import Earlier, inputs_hash
+from pytest_gpuregress.engine.settings import Settings
+from pytest_gpuregress.engine.trial import canary_for, is_timed, try_cell
+from pytest_gpuregress.execute.attempt import Attempt
+from pytest_gpuregress.execute.observation import Observation
+from pytest_gpuregress.execute.output import printable
+from pytest_gpuregress.history.baselines import Baselines
+from pytest_gpuregress.history.result import Result
+from pytest_gpuregress.judge.expectation import Expectation
+from pytest_gpuregress.judge.performance import Performance
+from pytest_gpuregress.judge.verdict import Checks, Verdict
+from pytest_gpuregress.locks import Cancelled
+from pytest_gpuregress.plan import Cell
+from pytest_gpuregress.spec.layout import state_folder
+from pytest_gpuregress.toolchains.environment import Environment
+from pytest_gpuregress.toolchains.processes import Unusable
+
+
+@dataclass(frozen=True)
+class Resolver:
+    settings: Settings
+    baselines: Baselines | None
+    earlier: Mapping[str, Earlier]
+    devices: DevicePool
+    observe: Callable[[Attempt], Observation]
+
+    def resolve(self, cell: Cell, environment: Environment | Unusable | None) -> Result:
+        """Only a cell that meets an obstacle may come with no environment."""
+        result = bare_result(cell, self.settings.rerun_command(cell))
+        if found := obstacle(cell, self.settings, self.devices):
+            return replace(result, verdict=found[0], reason=found[1])
+        if not isinstance(environment, Environment):
+            return replace(result, reason=printable(f"toolchain {cell.toolchain.name} is unusable: {environment}"))
+        try:
+            return self._run(cell, environment, result)
+        except Cancelled:
+            raise
+        except OSError as error:
+            return replace(result, reason=printable(str(error)))
+        except Exception as error:
+            reason = printable(f"a bug in gpuregress, please report it: {error!r}")
+            return replace(result, reason=reason, log=printable(traceback.format_exc()))
+
+    def first_attempt(self, cell: Cell, environment: Environment) -> Attempt:
+        """A timed one is fresh, since a forked process starts warmer than those that would confirm its timings."""
+        timed = is_timed(cell)
+        return Attempt(cell, cell.case.program, environment, fresh=self.settings.fresh or timed, timed=timed)
+
+    def _run(self, cell: Cell, environment: Environment, result: Result) -> Result:
+        case, device = cell.case, next(iter(self.devices.matching(cell)), None)
+        versions = {**environment.versions, **(device.versions if device else {})}
+        result = with_setting(result, cell, environment, device, versions)
+        if unmet := next((need for need in case.needs if not need.is_met(versions)), None):
+            found = f"has {versions[unmet.name]}" if versions.get(unmet.name) else "lacks it"
+            return replace(result, verdict=Verdict.SKIPPED, reason=f"needs {unmet}, and {cell.toolchain.name} {found}")
+
+        first, expected = self.first_attempt(cell, environment), Expectation.of(cell, versions)
+        checks = Checks(
+            has_control=bool(case.control and case.control.when.holds(cell.chip, versions)),
+            always_control=self.settings.controls,
+            has_canary=bool(canary_for(cell)),
+            performance=Performance(case.metrics, self.baselines.of(case, result) if self.baselines else None),
+        )
+        result = replace(result, inputs_hash=inputs_hash(first, result, checks))
+        earlier = self.earlier.get(cell.id)
+        if reused := earlier and earlier.stands_for(result, checks, environment.last_change):
+            return reused
+        if self.settings.keep:
+            first = replace(first, keep_in=self._kept_folder(cell))
+            result = replace(result, kept=str(first.keep_in))
+        return with_decision(result, expected, *try_cell(first, expected, checks, self.observe))
+
+    def _kept_folder(self, cell: Cell) -> Path:
+        parent = state_folder(self.settings.sources.root) / "kept"
+        parent.mkdir(parents=True, exist_ok=True)
+        return Path(tempfile.mkdtemp(prefix=f"{cell.id.replace('/', '_')[:200]}_", dir=parent))

@@ -1,0 +1,69 @@
+"""From what the guest noted, and how its process ended, to an observation."""
+
+import contextlib
+import json
+import re
+import signal
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from pytest_gpuregress.execute.attempt import Attempt
+from pytest_gpuregress.execute.echoes import SHELL_REPORTS_SIGNAL
+from pytest_gpuregress.execute.observation import Kernel, Observation, Raised
+from pytest_gpuregress.execute.output import OutputScanner, printable
+from pytest_gpuregress.execute.samples import automatic_samples, recorded_samples
+from pytest_gpuregress.execute.watch import Ending
+
+SHELL_SIGNAL_BASE = 128
+Events = dict[str, list[Any]]
+
+
+def read_journal(path: Path) -> Events:
+    events = defaultdict(list)
+    with contextlib.suppress(FileNotFoundError), path.open("rb") as lines:
+        for line in lines:
+            with contextlib.suppress(ValueError):  # cut short by a kill
+                event, value = json.loads(line)
+                events[event].append(value)
+    return events
+
+
+def observation_of(attempt: Attempt, ending: Ending, events: Events, scanner: OutputScanner) -> Observation:
+    raised = tuple(
+        Raised(tuple(link["classes"]), printable(link["message"]), link["function"], link["by_script"])
+        for chain in events["raised"]
+        for link in chain
+    )
+    is_python = bool(attempt.program.python_script)
+    if is_python and not events["started"] and not ending.limit:
+        events["fault"].append("the interpreter ended before it reached the script")
+    if len(events["host_began"]) > len(events["host_ended"]):
+        events["fault"].append("it ended while the CPU stood in for the target, which says nothing about the target")
+    output, code = scanner.finish(f"{link.name}: {link.message}" for link in raised), ending.code
+    if not is_python and code > SHELL_SIGNAL_BASE and re.search(SHELL_REPORTS_SIGNAL, output.log):
+        code = SHELL_SIGNAL_BASE - code  # the compiler that a shell script started died of a signal
+    cell = attempt.cell
+    samples = automatic_samples(events["usage"], cell.case.metric_names)
+    samples |= recorded_samples(events["metric"], on_device=cell.needs_device, alone=attempt.timed)
+    return Observation(
+        exit=code if code >= 0 else None,
+        signal=_signal_name(-code) if code < 0 and not ending.limit else None,
+        limit=ending.limit,
+        raised=raised,
+        output=output,
+        kernels=tuple(Kernel(**kernel) for kernel in events["kernel"]),
+        samples=samples,
+        untimed=frozenset(events["untimed"]),
+        emitted=frozenset().union(*events["emitted"]) if events["emitted"] else None,
+        stopped_short=is_python and ending.code == 0 and not events["finished"],
+        out_of_reach=next(iter(events["out_of_reach"]), None),
+        fault=next(map(printable, events["fault"]), None),
+        alone=attempt.alone,
+        seconds=ending.seconds,
+        peak_memory=ending.peak_memory,
+    )
+
+
+def _signal_name(number: int) -> str:
+    return next((each.name for each in signal.Signals if each == number), f"signal {number}")

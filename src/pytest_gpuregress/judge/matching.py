@@ -1,0 +1,31 @@
+"""Whether a rule describes an observation."""
+
+import re
+
+from pytest_gpuregress.execute.echoes import without_echoes
+from pytest_gpuregress.execute.observation import Observation
+from pytest_gpuregress.judge.outcome import exceptions_of
+from pytest_gpuregress.judge.signature import signature_of
+from pytest_gpuregress.spec.rules import Outcome, Rule
+
+
+def matches(rule: Rule, seen: Observation, outcome: Outcome) -> bool:
+    chain = exceptions_of(seen)
+    return (
+        (outcome in rule.outcome if rule.outcome else outcome is not Outcome.PASS)
+        and (not rule.signal or seen.signal in rule.signal)
+        and (not rule.raises or any(raised.is_a(name) for raised in chain[:1] for name in rule.raises))
+        and all(pattern in seen.output.found or _in_signature(pattern, seen) for pattern in rule.patterns)
+    )
+
+
+def _in_signature(pattern: str, seen: Observation) -> bool:
+    return bool(re.search(pattern, signature_of(seen) or "\0"))
+
+
+def foresees(rule: Rule, seen: Observation, outcome: Outcome) -> bool:
+    """Whether the rule describes this very failure, and not just some text that came before it."""
+    names_import_error = bool({"ImportError", "ModuleNotFoundError"}.intersection(rule.raises))
+    message = "".join(without_echoes(raised.message) for raised in exceptions_of(seen)[:1])
+    quotes_it = any(_in_signature(p, seen) or re.search(p, message, re.MULTILINE) for p in rule.patterns)
+    return (names_import_error or quotes_it) and matches(rule, seen, outcome)

@@ -1,0 +1,37 @@
+"""Faults of the set-up, which no loose rule may pass off as the bug."""
+
+import re
+
+from pytest_gpuregress.execute.observation import Observation, Raised
+from pytest_gpuregress.judge.outcome import exceptions_of
+from pytest_gpuregress.judge.signature import signature_of
+
+COMMAND_NOT_FOUND = 127
+
+_MISSING_JULIA_PACKAGE = re.compile(r"^Package \w+ .*not (found|seem to be installed)")
+_FULL_DISK = re.compile(r"No space left on device|Disk quota exceeded")
+_NO_DEVICE = re.compile(
+    r"fallen off the bus|GPU is lost|uncorrectable (ECC|NVLink)|no CUDA-capable device|No CUDA GPUs are"
+    r"|CUDA_ERROR_(NO_DEVICE|DEVICE_UNAVAILABLE)|busy or unavailable|Unable to initialize backend"
+    r"|driver version is insufficient|libcuda\.so.*cannot|no NVIDIA driver|not compiled with CUDA|0 active drivers"
+)
+
+
+def trouble_in(seen: Observation, *, virtual: bool, on_device: bool) -> str | None:
+    chain = exceptions_of(seen)
+    if any(raised.is_a("ImportError") or raised.is_a("ModuleNotFoundError") for raised in chain):
+        return f"an import is missing: {signature_of(seen)}"
+    if seen.exit == COMMAND_NOT_FOUND or any(map(_lacks_program_or_package, chain)):
+        return f"a program or package is missing: {signature_of(seen)}"
+    if full := _FULL_DISK.search(seen.output.log):
+        return f"the disk is full: {full[0]}"
+    if not on_device and chain and _NO_DEVICE.search(chain[0].message):
+        lack = "the virtual target falls short" if virtual else "its hardware is cpu"
+        return f"{lack}: the script reached for a real device: {signature_of(seen)}"
+    lost = on_device and _NO_DEVICE.search(seen.output.log)
+    return f"the device is lost: {lost[0]}" if lost else None
+
+
+def _lacks_program_or_package(raised: Raised) -> bool:
+    from_subprocess = raised.is_a("FileNotFoundError") and raised.function == "_execute_child"
+    return from_subprocess or bool(_MISSING_JULIA_PACKAGE.search(raised.message))
