@@ -13,5 +13,7 @@ def write_whole(file: Path, data: bytes) -> None:
         if file.exists():
             draft.chmod(file.stat().st_mode)
         draft.replace(file)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(file)) from None
     finally:
         draft.unlink(missing_ok=True)

@@ -44,6 +44,8 @@ def test_json(ran):
     [
         ("ru", ["run", "runs"]),
         ("run --reu", ["--reuse"]),
+        ("compare l", ["last"]),
+        ("run --fail-on re", ["regressed"]),
         ("show b", ["bug-12"]),
         ("run --toolchain t", ["toy"]),
         ("list --hardware h", ["h100"]),
@@ -60,6 +62,15 @@ def test_completion_in_bash(project, typed, offered):
         echo "${{COMPREPLY[@]}}"
     """
     assert sorted(project.call("bash", "-c", script).output.split()) == offered
+
+
+@pytest.mark.parametrize("command", ["run", "list"])
+def test_a_closed_pipe_is_not_a_failed_cell(ran, command):
+    reading, writing = os.pipe()
+    os.close(reading)
+    process = subprocess.run(["gpuregress", command], cwd=ran.root, env=ran.env, stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (process.returncode, process.stderr) == (141, b"")
 
 
 @pytest.mark.parametrize("command", ["run", "report", "doctor"])

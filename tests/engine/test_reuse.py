@@ -17,8 +17,12 @@ VIRTUAL = {"stage": "compile", "hardware": "h100", "control": {"args": ["--other
 @pytest.fixture
 def compilations(project, tmp_path):
     project.write("site/compiler.py", COMPILER)
+    project.write("site/spare.py", "")
+    project.write("other/compiler.py", COMPILER)
+    project.write("other/spare.py", "")
+    (project.root / "latest").symlink_to("site")
     project.write("corpus/helper.py", "")
-    project.env |= {"PYTHONPATH": "site", "COMPILED": str(tmp_path / "compiled")}
+    project.env |= {"PYTHONPATH": "latest", "COMPILED": str(tmp_path / "compiled")}
     project.cases(case=(SCRIPT, VIRTUAL))
     time.sleep(1)  # a run's start is kept to the second
     assert project.run().only["verdict"] == "ok"
@@ -29,6 +33,7 @@ def test_an_unchanged_cell_is_not_run_again_and_says_so(project, compilations):
     (first,) = project.run_files()
     project.cases(above="", case=(SCRIPT, VIRTUAL | {"title": "Renamed"}))
     project.env["GITHUB_RUN_ID"] = "2"
+    project.write("site/report.xml", "")
     for command in (["gpuregress", "run", "--reuse"], ["pytest", "-n2", "--gpuregress-reuse"]):
         run = project.call(*command)
         case, above = run.results["case/current/h100"], run.results["above/current/cpu"]
@@ -46,6 +51,8 @@ CHANGES = {
     "limit": lambda project: project.cases(case=(SCRIPT, VIRTUAL | {"timeout": 100})),
     "chip": lambda project: project.write("matrix.yaml", "hardware: {h100: {vendor: nvidia, arch: sm_80}}"),
     "compiler rebuilt in place": lambda project: project.write("site/compiler.py", COMPILER),
+    "link to another build": lambda project: project.call("ln", "-sfn", "other", "latest"),
+    "package removed": lambda project: (project.root / "site/spare.py").unlink(),
     "compiler's variable": lambda project: project.env.update(TRITON_DEBUG="1"),
     "script's variable": lambda project: project.env.update(MINE="1"),
 }
@@ -67,3 +74,11 @@ def test_news_is_never_reused(project, compilations):
     project.cases(case=(f"{SCRIPT}; raise KeyError", VIRTUAL | {"control": None}))
     runs = [project.run("--reuse") for _ in range(2)]
     assert [(run.status, run.only["verdict"], run.only["reused"]) for run in runs] == [(1, "regressed", None)] * 2
+
+
+@pytest.mark.parametrize(
+    "more", ["import sys; sys.path.append('..')", "import importlib", "open(__file__, 'a').write('# edited')"]
+)
+def test_a_script_whose_sources_cannot_be_vouched_for(project, compilations, more):
+    project.cases(case=(f"{SCRIPT}; {more}", VIRTUAL))
+    assert project.run().only["inputs_hash"] is None

@@ -15,7 +15,7 @@ SAME_AS_PLAIN_PYTHON = {
     "descriptors": "import os; assert len(os.listdir('/proc/self/fd')) == 4",
     "children": "import subprocess; assert subprocess.run(['false']).returncode == 1",
     "exit0": "import sys; sys.exit(0)",
-    "annotations": "x: int = 1; assert __annotations__['x'] is int",
+    "annotations": "def f(x: int): ...\nassert f.__annotations__['x'] is int",
     "spawn": """
         import multiprocessing
         def double(x): return 2 * x

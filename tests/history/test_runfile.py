@@ -57,6 +57,11 @@ def test_a_part_with_metrics_opens_whole(stored):
         lambda text: text.replace('"verdict"', '"from_the_future": 1, "verdict"').encode(),
         lambda text: (text + '{"type": "note"}\n{"type": "res').encode(),
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda text: text.replace("\n", "\r").replace('"format": 1', '"format": "1"').encode(),
+        lambda text: 2 * text.replace('"run", ', '"run",').encode("utf-8-sig"),
+        lambda text: (
+            text + text.partition("\n")[2].replace('"verdict": "', '"verdict": "skipped", "was": "')
+        ).encode(),
     ],
 )
 def test_what_does_no_harm(stored, tmp_path, change):

@@ -63,7 +63,13 @@ def test_exit_first_does_not_wait_for_cells_under_way(project):
     project.assert_nothing_left()
 
 
-@pytest.mark.parametrize("arguments", [[], ["--doctest-modules"], ["corpus", "corpus/build/test_bomb.py"]])
+OVERLAPPING = pytest.param(
+    ["corpus", "corpus/build/test_bomb.py"],
+    marks=pytest.mark.skipif(pytest.version_tuple < (9,), reason="pytest 8 takes only the file of the two"),
+)
+
+
+@pytest.mark.parametrize("arguments", [[], ["--doctest-modules"], OVERLAPPING])
 def test_no_script_is_imported_and_no_folder_is_hidden(project, arguments):
     for name in ("__init__.py", "build/__init__.py", "build/test_bomb.py"):
         project.write(f"corpus/{name}", "import os; os.abort()")

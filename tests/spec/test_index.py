@@ -69,6 +69,8 @@ def meaning(project):
         CLEAN.replace("stage: compile", "Stage: COMPILE").replace("SIGABRT", "6").replace("false", "No"),
         CLEAN + "    tags:\n    x-owner: [any, {thing: at all}]\n",
         f"---\n{CLEAN}...\n",
+        CLEAN.replace("\n", "\r").replace('"3.10"}', '"3.10", hardware: }'),
+        "x-base: &base {Stage: run}\n" + CLEAN.replace("stage: compile", "stage: compile\n    <<: *base"),
         "x-base: &base {stage: compile, title: lost}\n" + CLEAN.replace("stage: compile", "<<: *base"),
     ],
 )
@@ -107,6 +109,11 @@ def test_a_file_as_people_save_it_means_the_same(read, typed):
         ("signal: SIGABRT", 'regex: "("', 14, "bad regex"),
         ("signal: SIGABRT", 'match: " "', 14, "not text to look for"),
         ("signal: SIGABRT", "match: operand #0 is bad", 14, 'leaving "operand"'),
+        ("signal: SIGABRT", "match: #blocked layout", 14, "reads this text as nothing"),
+        ("signal: SIGABRT", "regex: NULL", 14, "reads this text as nothing"),
+        ("title: Café", "emits: #ttg.nvidia_mma", 4, "Put the text in quotes"),
+        (CLEAN, CLEAN.replace("signal: SIGABRT", "match: operand #0").replace("\n", "\r"), 14, 'leaving "operand"'),
+        ('"3.10"}', '"3.10", pytorch-triton: "3"}', 12, 'duplicate key "pytorch-triton"'),
         ('["no"]', "--size 16", 9, "Write a list"),
         ("script: bug.py", "command: [python, bugs.py]", 5, 'Did you mean "bug.py"?'),
         ("format: 1", "format: 2", 1, "needs a newer pytest-gpuregress"),
@@ -202,6 +209,8 @@ def test_the_hash_covers_what_runs_and_not_the_rules(read, keys, changes):
         ),
         ("expect: {match: x, when: {python: '>=3.3,<3.1'}}", "no version of python is in its range"),
         ("needs: triton>=3.2, expect: {match: x, when: {triton: '<3.2'}}", "needs leaves it no version of triton"),
+        ("expect: {match: x, when: {cuda: '12'}}", "a cell on the cpu has no cuda"),
+        ("expect: [{match: x, when: {python: '<3'}}, {match: y, when: {python: '>=3'}}, {match: z}]", "always wins"),
         ("control: {args: [-x], when: {hardware: t4}}", "its control never runs"),
         ("control: {args: []}", "its control is the case itself"),
     ],
@@ -216,6 +225,7 @@ def test_warnings(read, keys, warning):
     [
         ("{python: '<3.2'}", "{python: '<=3.2'}"),
         ("{python: '<=3.2.0'}", "{python: '>=3.3'}", "{}"),
+        ("{python: '>3.2.0rc1,<3.2.0rc3'}", "{python: '>=3.2.0rc2'}", "{python: '>=3.2'}"),
         ("{hardware: t4}", "{python: '3'}", "{hardware: [t4, h100]}"),
         ("{python: '3', driver: '580'}", "{python: '3'}"),
     ],
@@ -223,6 +233,11 @@ def test_warnings(read, keys, warning):
 def test_a_rule_that_applies_somewhere_is_no_warning(read, whens):
     rules = ", ".join(f"{{match: x, when: {when}}}" for when in whens)
     assert warnings(read(f"cases: {{bug: {{script: bug.py, hardware: [t4, h100], expect: [{rules}]}}}}")) == []
+
+
+def test_a_shared_rule_need_apply_to_only_one_case(read):
+    defaults = "defaults: {script: bug.py, expect: {match: x, when: {hardware: t4}}}"
+    assert warnings(read(f"{defaults}\ncases: {{a: {{hardware: t4}}, b: {{hardware: h100}}}}")) == []
 
 
 def test_aliases_count_toward_nesting(read):

@@ -18,8 +18,34 @@ def test_versions_expand_and_stay_text(project):
     ]
 
 
+CLEAN = """\
+toolchains:
+  mine: {interpreter: "my vénv/bin/python"}
+  old: {python: "3.10", pip: ["triton>=3.0,<3.2"], env: {"on": "no"}}
+default: [old]
+"""
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r\n").encode("utf-16"),
+        CLEAN.replace('"', "").replace("[old]", "old").encode(),
+        (CLEAN.replace("toolchains", "Toolchains").replace("pip", "PIP") + "hardware:\nrunners:\n").encode(),
+        ("x-base: &base {python: 3.10}\n" + CLEAN.replace('python: "3.10"', "<<: *base")).encode(),
+    ],
+)
+def test_a_file_as_people_save_it_means_the_same(project, typed):
+    clean, mistakes = read(project, CLEAN)
+    (project.root / "matrix.yaml").write_bytes(typed)
+    matrix = read_matrix(project.root / "matrix.yaml", mistakes)
+    assert (matrix.toolchains, matrix.default, mistakes) == (clean.toolchains, clean.default, [])
+    assert (matrix.default[0].python, matrix.default[0].env) == ("3.10", {"on": "no"})
+
+
 def test_a_user_adds_a_chip(project):
-    matrix, mistakes = read(project, "hardware: {a10: {vendor: NVIDIA, arch: sm_86, aliases: A10G}}")
+    matrix, mistakes = read(project, "hardware: {a10: {vendor: NVIDIA, arch: SM_86, aliases: A10G}}")
     assert mistakes == []
     assert matrix.catalogue.model("NVIDIA A10G").arch == "sm_86"
 
@@ -37,6 +63,9 @@ def test_a_user_adds_a_chip(project):
         ("toolchains: {a: {versions: [1], pip: [x]}}", "do not agree"),
         ("toolchains: {'a-{version}': {versions: [1, 2], pip: [x]}}", "no setting uses {version}"),
         ("toolchains: {'a-{version}': {versions: [1, 1], pip: ['x=={version}']}}", '"a-1" is taken'),
+        ("hardware: {a: {vendor: x, arch: y}, A: {vendor: x, arch: z}}", 'duplicate key "A"'),
+        ("toolchains:\n  a: {pip: x}\n  a: {pip: y}", 'duplicate key "a"'),
+        ("toolchains:\n\ta: {pip: x}", "a tab"),
         ("hardware: {a10: {vendor: nvidia, arch: ampere}}", "like sm_86"),
     ],
 )

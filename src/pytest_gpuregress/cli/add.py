@@ -37,7 +37,7 @@ from pytest_gpuregress.triage.survey import Survey, survey, untried
 
 def add(
     script: Annotated[
-        Path | None, typer.Argument(metavar="[SCRIPT]", help="A script, or Markdown with one in it.")
+        Path | None, typer.Argument(metavar="SCRIPT", help="A script, or Markdown with one in it.")
     ] = None,
     issue: Annotated[
         str | None, typer.Option(metavar="URL", help="Its report. With no SCRIPT, it is taken from there.")

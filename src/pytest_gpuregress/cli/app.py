@@ -51,7 +51,8 @@ def app_for(first_word: str) -> typer.Typer:
     for words in [first_word] if first_word in COMMANDS else COMMANDS:
         group, _, name = words.rpartition(" ")
         module, function = COMMANDS[words].split(".")
-        groups[group].command(name)(getattr(importlib.import_module(f"{__package__}.{module}"), function))
+        command = getattr(importlib.import_module(f"{__package__}.{module}"), function)
+        groups[group].command(name, short_help=command.__doc__)(command)
     return app
 
 

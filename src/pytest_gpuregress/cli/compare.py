@@ -7,6 +7,7 @@ from typing import Annotated
 import pytest
 import typer
 
+from pytest_gpuregress.cli import completion
 from pytest_gpuregress.cli.shared import (
     AsJson,
     Cases,
@@ -42,8 +43,10 @@ _SIDE = "A toolchain; or a run: its file, the start of its id, 'last' or 'previo
 
 
 def compare(
-    first: Annotated[str, typer.Argument(metavar="A", help=_SIDE)],
-    second: Annotated[str, typer.Argument(metavar="B", help="The same, for what may be worse.")],
+    first: Annotated[str, typer.Argument(metavar="A", help=_SIDE, autocompletion=completion.sides)],
+    second: Annotated[
+        str, typer.Argument(metavar="B", help="The same, for what may be worse.", autocompletion=completion.sides)
+    ],
     cases: Cases = None,
     corpus: Corpus = None,
     matrix: MatrixFile = None,

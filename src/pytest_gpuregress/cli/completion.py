@@ -5,20 +5,31 @@ from pathlib import Path
 
 from pytest_gpuregress.errors import Mistakes
 from pytest_gpuregress.hardware.catalogue import GROUPS
+from pytest_gpuregress.history.lookup import RECENT
+from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.spec.layout import find_root
 from pytest_gpuregress.spec.project import Project, Sources, read_project
 from pytest_gpuregress.spec.toolchain import CURRENT, DEFAULT
 
 
+def among(words: Iterable[str]) -> Callable[[str], list[str]]:
+    def complete(incomplete: str) -> list[str]:
+        return [word for word in words if word.startswith(incomplete)]
+
+    return complete
+
+
 def _offering(words_of: Callable[[Project], Iterable[str]]) -> Callable[[str], list[str]]:
     def complete(incomplete: str) -> list[str]:
         project = read_project(Sources.find(find_root(Path.cwd())), Mistakes())
-        return [word for word in dict.fromkeys(words_of(project)) if word.startswith(incomplete)]
+        return among(dict.fromkeys(words_of(project)))(incomplete)
 
     return complete
 
 
 cases = _offering(lambda project: (case.id for case in project.cases))
 toolchains = _offering(lambda project: [CURRENT.name, DEFAULT, *project.matrix.toolchains])
+sides = _offering(lambda project: [CURRENT.name, *project.matrix.toolchains, *RECENT])
+verdicts = among([*(verdict.value for verdict in Verdict), "none"])
 hardware = _offering(lambda project: [*project.matrix.catalogue.chips, *GROUPS])
 tags = _offering(lambda project: (tag for case in project.cases for tag in case.tags))

@@ -38,7 +38,7 @@ class Finding(NamedTuple):
 
 def toolchains(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME|GLOB]...", autocompletion=completion.toolchains)
+        list[str] | None, typer.Argument(metavar="NAME", help="Names or globs.", autocompletion=completion.toolchains)
     ] = None,
     matrix: MatrixFile = None,
     build: Annotated[bool, typer.Option("--build", help="Build them now; with no name, the default.")] = False,

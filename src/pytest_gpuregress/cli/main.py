@@ -9,6 +9,7 @@ from pytest_gpuregress.errors import BadInput
 
 INTERRUPTED, USAGE_ERROR = 2, 4  # as pytest has them
 TYPER_INTERRUPTED = 130
+CLOSED_PIPE = 128 + signal.SIGPIPE
 OBJECTS_BETWEEN_COLLECTIONS = 10_000  # at Python's default, collecting garbage is a quarter of the start-up
 
 
@@ -29,7 +30,7 @@ def main() -> None:
         print(error, file=sys.stderr)
         status = USAGE_ERROR
     except OSError as error:
-        print(f"{error.filename}: {error.strerror}" if error.filename else error, file=sys.stderr)
+        print(f"{error.filename or 'cannot go on'}: {error.strerror or error}", file=sys.stderr)
         status = USAGE_ERROR
     gc.freeze()  # spares the shutdown a walk over every object
     sys.exit(status)
@@ -44,6 +45,10 @@ def _run_command() -> int | None:
         status: int | None = app_for("".join(sys.argv[1:2]))(prog_name="gpuregress", standalone_mode=False)
     except typer.Abort:
         return INTERRUPTED
+    except SystemExit as stop:
+        if isinstance(stop.__context__, BrokenPipeError):  # typer would make it 1, which means that a cell failed
+            return CLOSED_PIPE
+        raise
     except Exception as error:
         # The base class of usage errors is click's in some releases of typer, and its own in others.
         if not any(base.__name__ == "UsageError" for base in type(error).__mro__):

@@ -1,5 +1,6 @@
 """`gpuregress run`, which is pytest with this plugin and nothing of the project's own tests."""
 
+import errno
 import os
 from importlib import metadata
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Annotated
 import pytest
 import typer
 
+from pytest_gpuregress.cli import completion
 from pytest_gpuregress.cli.shared import (
     Against,
     Cases,
@@ -24,7 +26,7 @@ from pytest_gpuregress.cli.shared import (
     find_sources,
 )
 from pytest_gpuregress.errors import bad
-from pytest_gpuregress.plugin.options import HELP
+from pytest_gpuregress.plugin.options import HELP, ISOLATIONS
 from pytest_gpuregress.spec.layout import state_folder
 from pytest_gpuregress.spec.project import Sources
 from pytest_gpuregress.spec.toolchain import DEFAULT
@@ -46,7 +48,10 @@ def run(
     controls: Controls = False,
     reuse: Annotated[bool, typer.Option("--reuse", help=HELP["reuse"])] = False,
     keep: Annotated[bool, typer.Option("--keep", help=HELP["keep"])] = False,
-    isolation: Annotated[str | None, typer.Option(metavar="fork|fresh", help=HELP["isolation"])] = None,
+    isolation: Annotated[
+        str | None,
+        typer.Option(metavar="fork|fresh", help=HELP["isolation"], autocompletion=completion.among(ISOLATIONS)),
+    ] = None,
     on_device: OnDevice = False,
     shard: Annotated[str | None, typer.Option(metavar="K/N", help=HELP["shard"])] = None,
     plan: Annotated[Path | None, typer.Option(metavar="FILE", help=HELP["plan"])] = None,
@@ -91,7 +96,13 @@ def run(
     }
     arguments = [word for name, value in options.items() for word in _words(name, value)]
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    return pytest.main([*_bare_pytest(sources), *arguments, os.path.join(os.curdir, os.path.relpath(sources.corpus))])
+    corpus_argument = os.path.join(os.curdir, os.path.relpath(sources.corpus))
+    try:
+        return pytest.main([*_bare_pytest(sources), *arguments, corpus_argument])
+    except OSError as error:
+        if junitxml and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise bad(f"\ncannot write {junitxml}: {error.strerror}", "gpuregress report has the results.") from None
+        raise
 
 
 def _make_parent(file: Path) -> None:

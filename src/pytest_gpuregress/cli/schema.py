@@ -6,13 +6,18 @@ from typing import Annotated
 
 import typer
 
+from pytest_gpuregress.cli import completion
 from pytest_gpuregress.errors import unknown
 from pytest_gpuregress.spec.schemas import index_schema, matrix_schema
 
 SCHEMAS = {"index": index_schema, "matrix": matrix_schema}
 
 
-def schema(kind: Annotated[str, typer.Argument(metavar="index|matrix")]) -> None:
+def schema(
+    kind: Annotated[
+        str, typer.Argument(metavar="FILE", help="index or matrix.", autocompletion=completion.among(SCHEMAS))
+    ],
+) -> None:
     """Print the JSON Schema of index.yaml or matrix.yaml, for an editor's completion."""
     if not (make := SCHEMAS.get(Path(kind).stem)):
         raise unknown("file", kind, SCHEMAS)

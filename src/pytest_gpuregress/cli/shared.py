@@ -21,10 +21,8 @@ from pytest_gpuregress.spec.document import Node
 from pytest_gpuregress.spec.layout import find_root
 from pytest_gpuregress.spec.project import Sources
 
-Cases = Annotated[
-    list[str] | None, typer.Argument(metavar="[CASE]...", help=HELP["case"], autocompletion=completion.cases)
-]
-OneCase = Annotated[str, typer.Argument(metavar="CASE", autocompletion=completion.cases)]
+Cases = Annotated[list[str] | None, typer.Argument(metavar="CASE", help=HELP["case"], autocompletion=completion.cases)]
+OneCase = Annotated[str, typer.Argument(metavar="CASE", help="A case's id.", autocompletion=completion.cases)]
 Corpus = Annotated[Path | None, typer.Option(metavar="DIR", help=HELP["corpus"])]
 MatrixFile = Annotated[Path | None, typer.Option(metavar="FILE", help=HELP["matrix"])]
 Toolchains = Annotated[
@@ -37,12 +35,14 @@ Tags = Annotated[list[str] | None, typer.Option(metavar="NAME", help=HELP["tag"]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", help=HELP["jobs"])]
 OnDevice = Annotated[bool, typer.Option("--on-device", help=HELP["on-device"])]
 Controls = Annotated[bool, typer.Option("--controls", help=HELP["controls"])]
-FailOn = Annotated[list[str] | None, typer.Option(metavar="V,...", help=HELP["fail-on"])]
+FailOn = Annotated[
+    list[str] | None, typer.Option(metavar="V,...", help=HELP["fail-on"], autocompletion=completion.verdicts)
+]
 Against = Annotated[str | None, typer.Option(metavar="RUN", help=HELP["against"])]
 AsJson = Annotated[bool, typer.Option("--json", help="Print a JSON array in place of the table.")]
 Runs = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[RUN]...", help="Run files, folders of them, or kept runs. By default, the last run."),
+    typer.Argument(metavar="RUN", help="Run files, folders of them, or kept runs. By default, the last run."),
 ]
 
 # Someone who runs our corpus is not to be failed because a bug in it got fixed.

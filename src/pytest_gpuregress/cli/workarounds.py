@@ -16,7 +16,7 @@ from pytest_gpuregress.triage.workarounds import CAN_GO, NEEDED, UNKNOWN, mentio
 
 
 def workarounds(
-    paths: Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...", help="By default, the root.")] = None,
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="PATH", help="By default, the root.")] = None,
     oldest: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VERSION", help="In place of the project's own lower bound.")
     ] = None,

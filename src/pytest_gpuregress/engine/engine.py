@@ -95,7 +95,8 @@ class Engine:
         names = {name for case in cases for name in case.version_names}
         try:
             environment = prepare(toolchain, names, progress, self._cancel)
-            if self._resolver.earlier and toolchain.interpreter:  # one that we built never changes
+            can_change = toolchain.interpreter or "PYTHONPATH" in toolchain.env
+            if self._resolver.earlier and can_change:
                 return replace(environment, last_change=last_change(environment, self._cancel))
             return environment
         except Unusable as error:

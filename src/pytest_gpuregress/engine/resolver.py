@@ -72,14 +72,16 @@ class Resolver:
             has_canary=bool(canary_for(cell)),
             performance=Performance(case.metrics, self.baselines.of(case, result) if self.baselines else None),
         )
-        result = replace(result, inputs_hash=inputs_hash(first, result, checks))
+        result = replace(result, inputs_hash=inputs_hash(first, checks))
         earlier = self.earlier.get(cell.id)
         if reused := earlier and earlier.stands_for(result, checks, environment.last_change):
             return reused
         if self.settings.keep:
             first = replace(first, keep_in=self._kept_folder(cell))
             result = replace(result, kept=str(first.keep_in))
-        return with_decision(result, expected, *try_cell(first, expected, checks, self.observe))
+        result = with_decision(result, expected, *try_cell(first, expected, checks, self.observe))
+        was_edited_meanwhile = result.inputs_hash and result.inputs_hash != inputs_hash(first, checks)
+        return replace(result, inputs_hash=None) if was_edited_meanwhile else result
 
     def _kept_folder(self, cell: Cell) -> Path:
         parent = state_folder(self.settings.sources.root) / "kept"

@@ -23,6 +23,7 @@ from pytest_gpuregress.spec.case import Program
 _COMPILER_VARIABLE = re.compile(
     r"(TRITON|MLIR|LLVM|NVPTX|PTXAS|DISABLE|XLA|JAX|TF|TPU|LIBTPU|CUPY|CUDA|NVRTC|NVCC|LOOPY|LD)_|(PY)?TORCH|PYTHON"
 )
+_REACHES_FURTHER = re.compile(rb"\b(sys\.path|addsitedir|importlib|__import__|runpy|exec\()")  # than its imports show
 
 
 @dataclass(frozen=True)
@@ -57,23 +58,29 @@ def earlier_results(root: Path, cells: Iterable[Cell]) -> Mapping[str, Earlier]:
     }
 
 
-def inputs_hash(first: Attempt, result: Result, checks: Checks) -> str | None:
+def inputs_hash(first: Attempt, checks: Checks) -> str | None:
     """Of all that can be seen to decide a cell. None for one that is never reused."""
     cell, case = first.cell, first.cell.case
     if not cell.virtual or first.timed or any(rule.flaky for rule in case.rules):
         return None
     programs = [case.program, *([case.control.program] if case.control else [])]
     sources = b"\0".join(source.read_bytes() for program in programs for source in _sources(program))
+    if _REACHES_FURTHER.search(sources) or any("PYTHONPATH" in program.env for program in programs):
+        return None
     named = {*cell.toolchain.env, *map(bytes.decode, re.findall(rb"""["'](\w+)(?=["'])""", sources))}
     variables = {
         name: value for name, value in first.start_variables.items() if name in named or _COMPILER_VARIABLE.match(name)
     }
     inputs = [
-        *(result.case_hash, [(program.args, program.env) for program in programs], variables),
+        *(case.content_hash(), [(program.args, program.env) for program in programs], variables),
         *([f"{rule.when}: {rule}" for rule in rules] for rules in (case.expect, case.correct)),
         *(case.stage, case.kernels, case.bounds, case.emits, case.timeout, case.memory, case.devices, case.observed),
         *(checks.has_control, checks.performance, cell.chip, first.fresh),
-        *(result.toolchain_hash, first.environment.python, cell.toolchain.interpreter and socket.gethostname()),
+        *(
+            first.environment.content_hash,
+            first.environment.places,
+            cell.toolchain.interpreter and socket.gethostname(),
+        ),
         _own_source_hash(),
     ]
     return hashlib.sha256(json.dumps(inputs, default=repr, sort_keys=True).encode() + sources).hexdigest()[:16]

@@ -3,36 +3,54 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import importlib.util
 import json
 import os
 import platform
+import re
 import sys
 from collections.abc import Iterator
 from importlib import metadata
+
+_MODULE = re.compile(r"\w+(\.py|\..*so)?")
 
 
 def print_versions() -> None:
     described = (distribution.metadata for distribution in metadata.distributions())
     packages = [(each["Name"], each["Version"] or "") for each in described if each and each["Name"]]
     print("\n" + json.dumps([("python", platform.python_version()), *packages]))
+    with contextlib.suppress(OSError):
+        print(f"places {hashlib.sha256(json.dumps(_importable()).encode()).hexdigest()}")
 
 
 def print_last_change() -> None:
     """Of any file that it could import: a compiler that is rebuilt in place keeps its version."""
-    standard_library = os.path.dirname(os.__file__)
-    roots = {path for path in [*sys.path, *_package_locations()] if os.path.exists(path)} - {standard_library}
     seen: set[object] = set()
-    print(f"\nchanged {max(change for root in roots for change in _changes(root, seen))}")
+    changes = (change for place in _importable() for change in _changes(place, seen))
+    print(f"\nchanged {max(changes, default=0)}")
 
 
-def _package_locations() -> Iterator[str]:
-    """An editable install need not be on the path."""
+def _importable() -> list[str]:
+    """The real place of each package and module, in the order in which they would be found."""
+    standard_library = os.path.dirname(os.__file__)
+    places = []
+    for root in sys.path:
+        if not os.path.isdir(root):
+            places.append(root)
+        elif root != standard_library:
+            names = sorted(name for name in os.listdir(root) if _MODULE.fullmatch(name) and name != "__pycache__")
+            places += [os.path.join(root, name) for name in names]
+    return [os.path.realpath(place) for place in [*places, *_editable_places()] if os.path.exists(place)]
+
+
+def _editable_places() -> Iterator[str]:
+    """They need not be on the path."""
     for distribution in metadata.distributions():
-        if distribution.read_text("direct_url.json"):
-            own_name = distribution.metadata["Name"].replace("-", "_").lower()
+        if '"editable"' in (distribution.read_text("direct_url.json") or ""):
+            own_name = (distribution.metadata["Name"] or "").replace("-", "_").lower()
             for name in (distribution.read_text("top_level.txt") or own_name).split():
-                with contextlib.suppress(ImportError, ValueError):
+                with contextlib.suppress(Exception):
                     if "." not in name and (spec := importlib.util.find_spec(name)):
                         yield from spec.submodule_search_locations or [spec.origin or ""]
 

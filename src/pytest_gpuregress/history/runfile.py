@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import socket
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -97,14 +98,15 @@ def read_runs(path: Path, mistakes: Mistakes) -> list[Run]:
             elif record.get("type") == "result":
                 try:
                     result = Result.from_record(record)
-                    runs[-1].results[result.cell] = result
+                    earlier = runs[-1].results.get(result.cell, result)  # a repeat must hide nothing
+                    runs[-1].results[result.cell] = min(result, earlier, key=lambda each: each.verdict.rank)
                 except ValueError as error:
                     mistakes.append(Mistake(f"this release cannot read this result's {error}", place=place))
     return runs
 
 
 def _run(header: dict[str, Any], place: Place) -> Run:
-    if header.get("format") != FORMAT:
+    if header.get("format") not in (FORMAT, str(FORMAT)):
         raise bad(f"unknown format {header.get('format')}", "Upgrade pytest-gpuregress to read it.", place)
     started, commit, host, job = (str(header.get(name) or "") for name in ("started", "commit", "host", "job"))
     cells, promised = (_texts(header.get(name)) for name in ("cells", "promised"))
@@ -121,13 +123,13 @@ def _records(path: Path, mistakes: Mistakes) -> Iterator[tuple[Place, dict[str, 
         data = path.read_bytes()
     except OSError as error:
         raise bad(f"cannot read {short_path(path)}: {error.strerror}") from None
-    lines = data.decode(json.detect_encoding(data), errors="replace").rstrip().split("\n")
+    lines = re.split("\r\n|\r|\n", data.decode(json.detect_encoding(data), errors="replace").rstrip())
     for number, line in enumerate(lines, start=1):
         record = None
         # Joining files puts a header straight after a line that was cut short.
         start = max(0, line.rfind(_HEADER_START))
         with contextlib.suppress(ValueError, RecursionError):
-            record = json.loads(line[start:])
+            record = json.loads(line[start:].lstrip("\ufeff"), parse_constant=lambda name: None)
         if isinstance(record, dict):
             yield Place(path, number), record
         elif line.strip() and number < len(lines):

@@ -15,6 +15,7 @@ from pytest_gpuregress.plan import Cell
 from pytest_gpuregress.spec.rules import PASSES, Outcome, Rule
 from pytest_gpuregress.spec.versions import Versions
 
+_SENT_FROM_OUTSIDE = ("SIGTERM", "SIGHUP", "SIGINT")  # as a scheduler or a person ends a job
 _FAILED_ALLOCATION = re.compile(
     r"CUDA.{0,12}out.of.memory|cudaErrorMemoryAllocation|Out of memory (allocating|while trying)",
     re.IGNORECASE,
@@ -128,6 +129,9 @@ class Expectation:
         """Why this attempt says nothing about the bug, if it does not."""
         if seen.signal == "SIGKILL":
             return "killed by a SIGKILL that the runner did not send; the machine may be out of memory"
+        rules = (self.known, *self.correct) if self.known else self.correct
+        if seen.signal in _SENT_FROM_OUTSIDE and not any(seen.signal in rule.signal for rule in rules):
+            return f"ended by a {seen.signal} that the runner did not send"
         if seen.stopped_short:
             return "the script stopped short: it left with status 0 before its end"
         if outcome is Outcome.PASS:
@@ -141,7 +145,6 @@ class Expectation:
         if gap := next((raised for raised in chain if raised.is_a("NotImitated")), None):
             return f"the virtual target falls short: {gap.message}" if self.virtual else gap.message
         trouble = trouble_in(seen, virtual=self.virtual, on_device=self.on_device)
-        rules = (self.known, *self.correct) if self.known else self.correct
         return None if trouble and any(foresees(rule, seen, outcome) for rule in rules) else trouble
 
     def _uncompiled(self, seen: Observation) -> list[str]:

@@ -30,12 +30,19 @@ class Verdict(Enum):
     SKIPPED = "skipped"
 
     @property
+    def rank(self) -> int:
+        return _RANKS[self]
+
+    @property
     def is_news(self) -> bool:
         return self in (Verdict.REGRESSED, Verdict.CHANGED, Verdict.FIXED)
 
     @property
     def is_of_speed(self) -> bool:
         return self in (Verdict.SLOWER, Verdict.FASTER)
+
+
+_RANKS = {verdict: rank for rank, verdict in enumerate(Verdict)}
 
 
 class Request(Enum):

@@ -23,6 +23,7 @@ HELP = {
     "plan": "Run just the cells of one job that `gpuregress plan` wrote.",
     "results": "Write a copy of the run file here.",
 }
+ISOLATIONS = ("fork", "fresh")
 _REPEATED = {"case", "toolchain", "hardware", "tag"}
 _FLAGS = {"controls", "reuse", "keep", "on-device"}
 

@@ -22,12 +22,11 @@ from pytest_gpuregress.plan import Cell, Selection, cells_by_id, plan
 from pytest_gpuregress.plugin.briefing import Briefing
 from pytest_gpuregress.plugin.collecting import Collecting
 from pytest_gpuregress.plugin.forgetting import Forgetting
+from pytest_gpuregress.plugin.options import ISOLATIONS
 from pytest_gpuregress.plugin.recording import Recording
 from pytest_gpuregress.plugin.running import Running
 from pytest_gpuregress.spec.project import Project, Sources, load_project
 from pytest_gpuregress.spec.toolchain import CURRENT
-
-ISOLATIONS = ("fork", "fresh")
 
 
 @contextmanager

@@ -41,8 +41,7 @@ def is_quiet(result: Result, gate: Gate) -> bool:
 
 def urgency(results: Sequence[Result]) -> int:
     """Lower for what needs a reader more. Quiet verdicts are all equal, and keep their order."""
-    order = list(Verdict)
-    return min(order.index(Verdict.KNOWN), *(order.index(result.verdict) for result in results))
+    return min(Verdict.KNOWN.rank, *(result.verdict.rank for result in results))
 
 
 def in_order(results: Iterable[Result]) -> list[Result]:

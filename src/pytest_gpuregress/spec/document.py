@@ -6,7 +6,7 @@ Scalars stay text, so that `3.10` is never 3.1 and `no` is never False.
 import codecs
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ MAX_DEPTH = 32
 MAX_ALIASED_NODES = 5_000_000
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_LINE_END = re.compile("\r\n|[\r\n\x85\u2028\u2029]")  # as YAML counts lines
 _NULLS = {"", "~", "null", "Null", "NULL"}
 
 
@@ -27,7 +28,8 @@ _NULLS = {"", "~", "null", "Null", "NULL"}
 class Node:
     value: "str | list[Node] | dict[str, Node] | None"
     place: Place  # of its key, where it has one: that is the line people look for
-    is_cut: bool = False  # unquoted, and followed by what may be more of it: "operand #0"
+    is_cut: bool = False  # unquoted, so that YAML drops what may be text: "operand #0", or NULL
+    merged: Collection[str] = ()  # the keys that came by <<
 
     @property
     def children(self) -> list["Node"]:
@@ -41,7 +43,7 @@ def read_document(file: Path, mistakes: Mistakes) -> Node:
     text = _read_text(file)
     try:
         events = iter(_LOADER(text).get_event, None)
-        builder = _TreeBuilder(file, text.split("\n"), events, mistakes)
+        builder = _TreeBuilder(file, _LINE_END.split(text), events, mistakes)
         documents = [builder.build(next(events)) for e in events if isinstance(e, yaml.DocumentStartEvent)]
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(file, text, error) from None
@@ -75,7 +77,7 @@ def _read_text(file: Path) -> str:
 
 def _syntax_error(file: Path, text: str, error: yaml.MarkedYAMLError) -> BadInput:
     line = error.problem_mark.line + 1 if error.problem_mark else 1
-    source = "".join(text.split("\n")[line - 1 : line])
+    source = "".join(_LINE_END.split(text)[line - 1 : line])
     if re.match(r" *[\t\xa0]", source):
         return bad("a tab or no-break space indents this line", "Indent with spaces.", Place(file, line))
     if source.startswith("```"):
@@ -83,14 +85,14 @@ def _syntax_error(file: Path, text: str, error: yaml.MarkedYAMLError) -> BadInpu
     if stuck := re.search(r":\xa0", text):
         place = Place(file, text.count("\n", 0, stuck.start()) + 1)
         return bad("a no-break space follows a key", "Type a plain space.", place)
-    advice = 'Check indentation and brackets. Quote text that holds ": " or starts with >, !, *, ` or @.'
+    advice = 'Check indentation and brackets. Quote text that holds ": " or a bracket, or starts with >, !, *, ` or @.'
     if error.context_mark and error.context_mark.line + 1 != line:
         advice += f" The enclosing part starts on line {error.context_mark.line + 1}."
     return bad(f"not valid YAML: {error.problem}", advice, Place(file, line))
 
 
 def _too_deep(place: Place) -> BadInput:
-    return bad(f"nested more than {MAX_DEPTH} deep", "Check the brackets.", place)
+    return bad(f"nested more than {MAX_DEPTH} deep", "Check the brackets and the aliases.", place)
 
 
 @dataclass
@@ -111,8 +113,11 @@ class _TreeBuilder:
             node = self._scalar(event, place)
         elif isinstance(event, yaml.AliasEvent):
             return self._alias(event.anchor, depth, place)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            node = Node(self._list(depth), place)
         else:
-            node = Node(self._list(depth) if isinstance(event, yaml.SequenceStartEvent) else self._map(depth), place)
+            merged, own = self._map(depth)
+            node = Node(merged | own, place, merged=merged.keys() - own) if merged else Node(own, place)
         if event.anchor:
             self.anchors[event.anchor] = node
         return node
@@ -125,7 +130,7 @@ class _TreeBuilder:
             return Node(event.value, place)
         end = event.end_mark
         line = self.lines[end.line] if end.line < len(self.lines) else ""
-        is_cut = "#" in line and bool(re.match(r" +#\S", line[end.column :]))
+        is_cut = event.value == "NULL" or ("#" in line and bool(re.match(r" +#\S", line[end.column :])))
         return Node(None if event.value in _NULLS else event.value, place, is_cut)
 
     def _list(self, depth: int) -> list[Node]:
@@ -152,7 +157,7 @@ class _TreeBuilder:
             self.extents[node] = 1 + sum(size for size, _ in parts), max((1 + height for _, height in parts), default=0)
         return self.extents[node]
 
-    def _map(self, depth: int) -> dict[str, Node]:
+    def _map(self, depth: int) -> tuple[dict[str, Node], dict[str, Node]]:
         merged: dict[str, Node] = {}
         own: dict[str, Node] = {}
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
@@ -172,4 +177,4 @@ class _TreeBuilder:
                 self.mistakes.append(Mistake(f'duplicate key "{key}"', advice, place))
             else:
                 own[key] = node
-        return merged | own if merged else own
+        return merged, own

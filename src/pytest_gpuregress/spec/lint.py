@@ -1,7 +1,6 @@
 """Warnings: entries that can be read but probably do not say what their author meant."""
 
-import itertools
-import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -9,11 +8,11 @@ from pytest_gpuregress.errors import Mistake, Mistakes, did_you_mean
 from pytest_gpuregress.spec.case import Case, Stage
 from pytest_gpuregress.spec.project import Project
 from pytest_gpuregress.spec.publishing import read_publishing
-from pytest_gpuregress.spec.rules import Condition, Outcome, Rule
+from pytest_gpuregress.spec.reach import why_never
+from pytest_gpuregress.spec.rules import Outcome, Rule
 from pytest_gpuregress.spec.runners import read_runners
-from pytest_gpuregress.spec.versions import Range, telling_versions
 
-MAX_COMBINATIONS = 10_000  # of versions, in looking for a rule that others hide
+_REMEDY = "Change its when, or remove it."
 ALWAYS_NAMED = {"python", "cuda", "driver", "hardware"}
 
 
@@ -29,7 +28,9 @@ def warnings(project: Project) -> list[Mistake]:
             advice = (name not in declared and did_you_mean(name, declared)) or "Add one, or it never runs."
             found.append(_warning(case, None, f"no toolchain has {case.needs[0]}", advice))
         found += _case_warnings(case, declared | {need.name for need in case.needs})
-    return list(dict.fromkeys([*found, *_of_other_commands(project)]))
+    for name in (toolchain.name for toolchain in toolchains if toolchain.name.startswith("x-")):
+        found.append(Mistake(f"warning: {name} is a toolchain like any other", "Put it above toolchains."))
+    return list(dict.fromkeys([*found, *_never_applying(project.cases), *_of_other_commands(project)]))
 
 
 def _of_other_commands(project: Project) -> list[Mistake]:
@@ -61,38 +62,24 @@ def _case_warnings(case: Case, names: set[str]) -> Iterator[Mistake]:
         for name in rule.when.ranges.keys() - names:
             advice = f"{did_you_mean(name, names)} Where it is absent, the rule does not apply.".strip()
             yield _warning(case, rule, f'neither needs nor the matrix names "{name}"', advice)
-    yield from _never_applying(case)
+    if case.id.startswith("x-"):
+        yield _warning(case, None, "it is a case like any other", "Put what is only for anchors above cases.")
 
 
-def _never_applying(case: Case) -> Iterator[Mistake]:
-    for at, rule in enumerate(case.rules):
-        earlier = [each.when for each in case.expect[:at]] if at < len(case.expect) else []
-        if why := _why_never(case, rule.when, earlier):
-            yield _warning(case, rule, f"this rule never applies: {why}", "Change its when, or remove it.")
-    if case.control and (why := _why_never(case, case.control.when, [])):
-        yield _warning(case, None, f"its control never runs: {why}", "Change its when, or remove it.")
-
-
-def _why_never(case: Case, when: Condition, earlier: Sequence[Condition]) -> str | None:
-    """Tries a version from each stretch between all the bounds that are named."""
-    if not (chips := [chip for chip in case.hardware if when.hardware is None or chip in when.hardware]):
-        return "it names none of the case's hardware"
-    needs = [need for need in case.needs if not need.marker]
-    choices = {}
-    for name in dict.fromkeys([*when.ranges, *(need.name for need in needs)]):
-        needed = [need.range for need in needs if need.name == name]
-        named = [option for condition in (when, *earlier) for option in condition.ranges.get(name, ())]
-        own = when.ranges.get(name, [Range.parse("*")])
-        if not (inside := [each for each in telling_versions(needed + named) if any(r.covers(each) for r in own)]):
-            return f"no version of {name} is in its range"
-        choices[name] = [each for each in inside if all(r.covers(each) for r in needed)]
-        if not choices[name]:
-            return f"needs leaves it no version of {name}"
-    if not earlier or math.prod(map(len, choices.values())) > MAX_COMBINATIONS:
-        return None
-    installs = (dict(zip(choices, versions, strict=True)) for versions in itertools.product(*choices.values()))
-    is_hidden = all(any(each.holds(chip, versions) for each in earlier) for versions in installs for chip in chips)
-    return "an earlier rule always wins" if is_hidden else None
+def _never_applying(cases: Sequence[Case]) -> Iterator[Mistake]:
+    """A rule or control that cases share, as from `defaults`, need apply to only one of them."""
+    uses: dict[int, list[Mistake | None]] = defaultdict(list)
+    for case in cases:
+        for at, rule in enumerate(case.rules):
+            earlier = [each.when for each in case.expect[:at]] if at < len(case.expect) else []
+            why = why_never(case, rule.when, earlier)
+            uses[id(rule)].append(_warning(case, rule, f"this rule never applies: {why}", _REMEDY) if why else None)
+        if case.control:
+            why = why_never(case, case.control.when, [])
+            uses[id(case.control.when)].append(
+                _warning(case, None, f"its control never runs: {why}", _REMEDY) if why else None
+            )
+    return (first for first, *others in uses.values() if first and all(others))
 
 
 def _warning(case: Case, rule: Rule | None, cause: str, advice: str) -> Mistake:

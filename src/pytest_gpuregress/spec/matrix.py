@@ -9,7 +9,7 @@ from pytest_gpuregress.errors import Mistakes, Place, bad, unknown
 from pytest_gpuregress.hardware.catalogue import Catalogue, Chip
 from pytest_gpuregress.spec import values
 from pytest_gpuregress.spec.document import Node, read_document
-from pytest_gpuregress.spec.shapes import shape_of, shaped, suggesting
+from pytest_gpuregress.spec.shapes import TEXT, mapping_of, shape_of, shaped, suggesting
 from pytest_gpuregress.spec.toolchain import CURRENT, DEFAULT, Toolchain
 from pytest_gpuregress.spec.toolchain_reader import read_toolchains
 from pytest_gpuregress.spec.values import each, text
@@ -18,7 +18,7 @@ _chip_settings = values.record(
     "chip",
     {
         "vendor": shaped(suggesting(["nvidia", "google"]))(lambda node: values.name(node).lower()),
-        "arch": values.name,
+        "arch": shaped(TEXT)(lambda node: values.name(node).lower()),
         "aliases": each(text),
         "shared_memory": values.count,
         "multiprocessors": values.count,
@@ -32,15 +32,24 @@ def _chip(key: Node, node: Node) -> Chip:
     if not settings.keys() >= {"vendor", "arch"}:
         raise bad("needs vendor and arch", "Write it like {vendor: nvidia, arch: sm_86}.", node.place)
     if settings["vendor"] == "nvidia":
-        values.checked(r"sm_\d{2,3}", "an NVIDIA arch", "Write it like sm_86.")(values.given(node)["arch"])
+        values.checked(r"(?i)sm_\d{2,3}", "an NVIDIA arch", "Write it like sm_86.")(values.given(node)["arch"])
     return Chip(values.name(key).lower(), **settings)
+
+
+@shaped(mapping_of(shape_of(_chip_settings)))
+def _chips(node: Node) -> tuple[Chip, ...]:
+    chips = values.named(values.within("hardware", _chip))(node)
+    for at, (spelling, value) in enumerate(values.entries(node).items()):
+        if any(earlier.name == chips[at].name for earlier in chips[:at]):
+            raise values.duplicate(spelling, value.place)
+    return chips
 
 
 KEYS: values.Schema = {
     "format": values.file_format,
     "toolchains": values.entries,
     "default": values.items,
-    "hardware": values.named(values.within("hardware", _chip), shape_of(_chip_settings)),
+    "hardware": _chips,
     **dict.fromkeys(("runners", "publish"), values.unread),
 }
 

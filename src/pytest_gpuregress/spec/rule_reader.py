@@ -10,7 +10,9 @@ from pytest_gpuregress.spec import values
 from pytest_gpuregress.spec.document import Node
 from pytest_gpuregress.spec.rules import Condition, Outcome, Rule
 from pytest_gpuregress.spec.shapes import (
+    NOTHING,
     TEXT,
+    either,
     mapping_of,
     one_or_many,
     shape_of,
@@ -38,17 +40,23 @@ def condition_parser(catalogue: Catalogue) -> Parser[Condition]:
 
     def parse_entry(key: Node, node: Node) -> tuple[str, Any]:
         if text(key).lower() == "hardware":
-            return "hardware", parse_hardware(node)
+            return "hardware", None if node.value is None else parse_hardware(node)
         if node.value is None:
             advice = 'Write it like {triton: ">=3.1,<3.3"}, with the range in quotes.'
             raise bad(f'"{key.value}" has no range', advice, key.place)
         return common_name(values.name(key)), _ranges(node)
 
+    offered = dict.fromkeys(("triton", "jax", "cupy", "python", "cuda", "driver"), one_or_many(TEXT))
+    offered["hardware"] = either(shape_of(parse_hardware), NOTHING)
     parse_entries = values.named(parse_entry)
 
-    @shaped(mapping_of(one_or_many(TEXT)) | {"properties": {"hardware": shape_of(parse_hardware)}})
+    @shaped(mapping_of(one_or_many(TEXT)) | {"properties": offered})
     def parse(node: Node) -> Condition:
-        ranges = dict(parse_entries(node))
+        ranges = {}
+        for (spelling, value), (name, parsed) in zip(values.entries(node).items(), parse_entries(node), strict=True):
+            if name in ranges and not node.merged:
+                raise values.duplicate(spelling, value.place)
+            ranges[name] = parsed
         return Condition(ranges.pop("hardware", None), ranges)
 
     return parse
@@ -105,7 +113,8 @@ _each_range = each(_range)
 def sought(node: Node) -> str:
     if node.is_cut:
         advice = 'Put the text in quotes. If it is a comment, add a space after the "#".'
-        raise bad(f'YAML ends this text at " #", leaving "{node.value}"', advice, node.place)
+        loss = f'ends this text at " #", leaving "{node.value}"' if node.value else "reads this text as nothing"
+        raise bad(f"YAML {loss}", advice, node.place)
     if not text(node).strip():
         raise bad(f'"{node.value}" is not text to look for', "Paste the message, or leave it out.", node.place)
     return text(node)
@@ -119,7 +128,7 @@ def _regex(node: Node) -> str:
         raise bad(f"bad regex: {error}", "For literal text, use match.", node.place) from None
 
 
-@shaped(suggesting(["SIGABRT", "SIGSEGV", "SIGFPE", "SIGILL", "SIGBUS"]))
+@shaped(either(suggesting(["SIGABRT", "SIGSEGV", "SIGFPE", "SIGILL", "SIGBUS"]), {"type": "integer"}))
 def _signal(node: Node) -> str:
     word = text(node).strip().upper()
     for name, number in signal.Signals.__members__.items():

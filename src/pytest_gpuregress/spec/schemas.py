@@ -36,8 +36,9 @@ def _document(title: str, parsers: Any, **read_later: Shape) -> Shape:
         if not isinstance(part, dict):
             return part
         part = {key: define(value) for key, value in part.items()}
-        if not isinstance(name := part.get("title"), str):
+        if not isinstance(part.get("title"), str):
             return part
+        name = part.pop("title")  # an editor would repeat it for each alternative
         for key, shape in part["properties"].items():
             shape["description"] = help_texts[name][key]
         definitions[name] = part

@@ -33,7 +33,7 @@ def one_or_many(shape: Shape) -> Shape:
 
 def suggesting(words: Iterable[str]) -> Shape:
     """Other words may do too."""
-    return either({"enum": list(words)}, TEXT)
+    return either({"enum": list(words)}, {"type": "string"})
 
 
 def mapping_of(shape: Shape) -> Shape:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from pytest_gpuregress.errors import BadInput, Mistake, Mistakes, bad, unknown
+from pytest_gpuregress.errors import BadInput, Mistake, Mistakes, Place, bad, unknown
 from pytest_gpuregress.guest.wire import MAX_METRIC
 from pytest_gpuregress.spec.document import Node
 from pytest_gpuregress.spec.shapes import (
@@ -29,6 +29,7 @@ _BYTES = {
     for power, prefix in enumerate("kmgt", start=1)
     for suffix, base in (("", 1000), ("b", 1000), ("i", 1024), ("ib", 1024))
 }
+_SOUGHT = {"match", "regex", "emits"}  # lost to a "#", these would loosen a case unseen
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -160,15 +161,19 @@ def fields(node: Node, schema: Schema, mistakes: Mistakes) -> dict[str, Any]:
     for spelling, value in entries(node).items():
         key = spelling.lower()
         try:
-            if key in values:
-                raise bad(f'duplicate key "{spelling}"', "Remove one.", value.place)
+            if key in values and not any(other.lower() == key for other in node.merged):
+                raise duplicate(spelling, value.place)
             if key not in schema and not key.startswith("x-"):
                 raise unknown("key", spelling, schema, value.place)
-            if key in schema and value.value is not None:
+            if key in schema and (value.value is not None or (value.is_cut and key in _SOUGHT)):
                 values[key] = schema[key](value)
         except BadInput as error:
             mistakes += error.mistakes
     return values
+
+
+def duplicate(spelling: str, place: Place) -> BadInput:
+    return bad(f'duplicate key "{spelling}"', "It means the same as another here. Remove one.", place)
 
 
 def record(title: str, schema: Schema) -> Parser[dict[str, Any]]:

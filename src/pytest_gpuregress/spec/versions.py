@@ -81,7 +81,9 @@ def telling_versions(ranges: Iterable[Range]) -> set[str]:
     bounds = [bound for each in ranges for _, bound in each.bounds]
     edges = [bound.release for bound in bounds]
     releases = [(0,), (10**9,), *edges, *((*each[:-1], each[-1] + 1) for each in edges)]
-    return {*map(str, bounds), *(".".join(map(str, each)) for each in releases)}
+    builds = [f"{bound.base_version}.dev0" for bound in bounds]
+    builds += [re.sub(r"\d+$", lambda number: str(int(number[0]) + 1), bound.public) for bound in bounds]
+    return {*map(str, bounds), *builds, *(".".join(map(str, each)) for each in releases)}
 
 
 def _holds(version: Version, sign: str, bound: Version) -> bool:

@@ -32,6 +32,7 @@ class Environment:
     python: Path
     variables: Mapping[str, str]
     versions: Versions
+    places: str = ""  # a hash of where its packages really lie
     last_change: float = 0  # known only where it was asked for
 
     @cached_property
@@ -43,15 +44,17 @@ def prepare(toolchain: Toolchain, wanted: Iterable[str], progress: Progress, can
     """Build it if need be. Names in `wanted` that no package has are looked for as programs."""
     python = toolchain.interpreter or ensure_built(toolchain, progress, cancel) / "bin/python"
     variables = inherited_variables(python.parent, is_built=not toolchain.interpreter) | dict(toolchain.env)
-    versions = _conda_versions(python.parent.parent)
+    versions, places = _conda_versions(python.parent.parent), ""
     if toolchain.interpreter or python.exists():
-        versions |= _python_versions(python, variables, cancel)
+        output = run_tool([python, BOOT, "versions"], cancel, env=variables, cwd=Path(os.sep))
+        versions |= _python_versions(python, output)
+        places = "".join(re.findall(r"^places (\w+)$", output, re.MULTILINE))
     else:
         python = Path(sys.executable)  # a script in Python can still drive a toolchain that has none
     for name in set(wanted) - versions.keys() - _NEVER_PROGRAMS:
         if program := shutil.which(name, path=variables["PATH"]):
             versions[name] = _program_version(program, variables, cancel)
-    return Environment(python, variables, versions)
+    return Environment(python, variables, versions, places)
 
 
 def last_change(environment: Environment, cancel: threading.Event) -> float:
@@ -65,8 +68,7 @@ def _conda_versions(prefix: Path) -> dict[str, str]:
     return {common_name(name): version for name, version, _build in records}
 
 
-def _python_versions(python: Path, variables: Mapping[str, str], cancel: threading.Event) -> dict[str, str]:
-    output = run_tool([python, BOOT, "versions"], cancel, env=variables, cwd=Path(os.sep))
+def _python_versions(python: Path, output: str) -> dict[str, str]:
     listings = re.findall(r'^\[\["python", .*\]$', output, re.MULTILINE)
     if not listings:
         raise Unusable(f"{python} is not a Python interpreter")
