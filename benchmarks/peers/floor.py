@@ -23,4 +23,5 @@ while waiting or running:
         child, status, usage = os.wait4(-1, 0)
         assert (status == 0) == running.pop(child)["passes"]
         seconds += usage.ru_utime + usage.ru_stime
-print(seconds)
+print(seconds, flush=True)
+os._exit(0)  # or some releases list their leaks
