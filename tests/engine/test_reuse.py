@@ -1,6 +1,9 @@
+import compileall
 import time
 
 import pytest
+
+import pytest_gpuregress
 
 # A stand-in for a compiler, under a name that has no virtual target: it notes a kernel as those do.
 COMPILER = """
@@ -24,6 +27,7 @@ def compilations(project, tmp_path):
     project.write("corpus/helper.py", "")
     project.env |= {"PYTHONPATH": "latest", "COMPILED": str(tmp_path / "compiled")}
     project.cases(case=(SCRIPT, VIRTUAL))
+    compileall.compile_dir(pytest_gpuregress.__path__[0], quiet=2)  # or a new __pycache__ would count as a change
     time.sleep(1)  # a run's start is kept to the second
     assert project.run().only["verdict"] == "ok"
     return lambda: len((tmp_path / "compiled").read_text())
