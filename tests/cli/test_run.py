@@ -83,3 +83,10 @@ def test_no_cell_is_status_5(project):
     project.cases(bug="")
     run = project.run("--hardware", "h100")
     assert (run.status, "no chosen case has a cell" in run.output) == (5, True)
+
+
+def test_options_of_pytests_own_plugins_in_the_environment(project):
+    project.cases(case="")
+    project.env["PYTEST_ADDOPTS"] = "--log-level=INFO --doctest-modules"
+    run = project.run()
+    assert (run.status, run.verdicts) == (0, {"case": "ok"}), run.output

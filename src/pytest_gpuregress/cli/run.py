@@ -122,10 +122,11 @@ def _words(name: str, value: object) -> list[str]:
 def _bare_pytest(sources: Sources) -> list[str]:
     """No ini file, conftest or other plugin. The summary has the evidence, so pytest's own is off."""
     is_installed = metadata.entry_points(group="pytest11", name="gpuregress")
+    idle = [] if os.environ.get("PYTEST_ADDOPTS") else _IDLE_PLUGINS.split()  # which may hold their options
     return [
         *("-p", "gpuregress" if is_installed else "pytest_gpuregress.plugin"),
         *("-c", os.devnull, f"--rootdir={sources.root}", f"--confcutdir={sources.corpus}", "--noconftest"),
         *("-o", f"cache_dir={state_folder(sources.root) / 'pytest'}"),
-        *(f"-pno:{plugin}" for plugin in _IDLE_PLUGINS.split()),
+        *(f"-pno:{plugin}" for plugin in idle),
         *("--assert=plain", "--capture=no", "--tb=no", "-rN", "--no-header"),
     ]
