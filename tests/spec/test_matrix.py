@@ -44,6 +44,12 @@ def test_a_file_as_people_save_it_means_the_same(project, typed):
     assert (matrix.default[0].python, matrix.default[0].env) == ("3.10", {"on": "no"})
 
 
+def test_a_key_overrides_a_merged_one_in_every_version(project):
+    text = "x-base: &base {Pip: old}\ntoolchains: {'a-{version}': {<<: *base, versions: 1, pip: 'new=={version}'}}"
+    matrix, mistakes = read(project, text)
+    assert (mistakes, matrix.default[0].packages) == ([], ["new==1"])
+
+
 def test_a_user_adds_a_chip(project):
     matrix, mistakes = read(project, "hardware: {a10: {vendor: NVIDIA, arch: SM_86, aliases: A10G}}")
     assert mistakes == []

@@ -1,17 +1,14 @@
 """The reader of a matrix's `toolchains`."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from pytest_gpuregress.errors import Mistake, Mistakes, bad
 from pytest_gpuregress.spec import values
 from pytest_gpuregress.spec.document import Node
 from pytest_gpuregress.spec.requirements import rejoined, requirements
-from pytest_gpuregress.spec.shapes import (
-    TEXT,
-    one_or_many,
-    shaped,
-)
+from pytest_gpuregress.spec.shapes import TEXT, one_or_many, shaped
 from pytest_gpuregress.spec.toolchain import CONDA_SPEC, CURRENT, DEFAULT, Toolchain
 from pytest_gpuregress.spec.values import each, text
 
@@ -82,10 +79,10 @@ def _words(node: Node) -> list[str]:
 
 def _fill(node: Node, version: str) -> Node:
     if isinstance(node.value, dict):
-        return Node({key: _fill(child, version) for key, child in node.value.items()}, node.place)
+        return replace(node, value={key: _fill(child, version) for key, child in node.value.items()})
     if isinstance(node.value, list):
-        return Node([_fill(child, version) for child in node.value], node.place)
-    return Node(node.value and node.value.replace("{version}", version), node.place)
+        return replace(node, value=[_fill(child, version) for child in node.value])
+    return replace(node, value=node.value and node.value.replace("{version}", version))
 
 
 def _toolchain(key: Node, node: Node) -> Toolchain:
