@@ -5,7 +5,7 @@ import functools
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -101,11 +101,16 @@ def _only_reads_environ(nodes: list[ast.AST]) -> bool:
     return mentions <= reads
 
 
-def _imported_names(nodes: list[ast.AST]) -> Iterator[str]:
+def imported_packages(nodes: Iterable[ast.AST]) -> Iterator[str]:
     for node in nodes:
         if isinstance(node, ast.Import):
             yield from (alias.name.partition(".")[0] for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             yield node.module.partition(".")[0]
-        if isinstance(node, ast.Import | ast.ImportFrom) and "pallas" in ast.unparse(node):
+
+
+def _imported_names(nodes: list[ast.AST]) -> Iterator[str]:
+    for statement in (node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)):
+        yield from imported_packages([statement])
+        if "pallas" in ast.unparse(statement):
             yield "jax.experimental.pallas"

@@ -8,11 +8,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 from pytest_gpuregress.errors import bad
 from pytest_gpuregress.spec.document import Node
-from pytest_gpuregress.spec.shapes import (
-    TEXT,
-    one_or_many,
-    shaped,
-)
+from pytest_gpuregress.spec.shapes import TEXT, one_or_many, shaped
 from pytest_gpuregress.spec.values import each, items, text
 from pytest_gpuregress.spec.versions import Range, Versions, common_name
 

@@ -4,11 +4,12 @@ import ast
 import re
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from pytest_gpuregress.errors import Place, bad
+from pytest_gpuregress.execute.imports import imported_packages
 from pytest_gpuregress.spec.case import Stage
 
 FRAMEWORKS = ("triton", "cupy", "jax", "loopy", "torch")  # the first that a script uses picks its toolchains
@@ -49,8 +50,8 @@ def needs_of(script: Path) -> list[str]:
         raise bad(f"this is not Python: {getattr(error, 'msg', error)}", place=place) from None
     neighbours = {file.stem for file in script.parent.glob("*.py")}
     at_hand = {*sys.stdlib_module_names, "pytest_gpuregress", *neighbours}.difference(FRAMEWORKS)
-    modules = [name for name in _imports(tree.body) if name not in at_hand]
-    modules += [name for name in _imports(list(ast.walk(tree))) if name in FRAMEWORKS]
+    modules = [name for name in imported_packages(tree.body) if name not in at_hand]
+    modules += [name for name in imported_packages(list(ast.walk(tree))) if name in FRAMEWORKS]
     names = dict.fromkeys(_DISTRIBUTIONS.get(name, name) for name in modules)
     return sorted(names, key=lambda name: FRAMEWORKS.index(name) if name in FRAMEWORKS else len(FRAMEWORKS))
 
@@ -74,14 +75,6 @@ def aims_of(needs: Sequence[str], source: str) -> list[Aim]:
 
 def _is_script(block: str) -> bool:
     try:
-        return any(_imports(ast.parse(block).body))
+        return any(imported_packages(ast.parse(block).body))
     except (SyntaxError, ValueError):
         return False
-
-
-def _imports(statements: Sequence[ast.AST]) -> Iterator[str]:
-    for node in statements:
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module.partition(".")[0]
