@@ -7,20 +7,19 @@ import codecs
 import re
 import stat
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from pytest_gpuregress.errors import BadInput, Mistake, Mistakes, Place, bad
+from pytest_gpuregress.spec import excerpt
 
 MAX_BYTES = 64 * 2**20
 MAX_DEPTH = 32
 MAX_ALIASED_NODES = 5_000_000
 
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_LINE_END = re.compile("\r\n|[\r\n\x85\u2028\u2029]")  # as YAML counts lines
 _NULLS = {"", "~", "null", "Null", "NULL"}
 
 
@@ -40,11 +39,14 @@ class Node:
 
 def read_document(file: Path, mistakes: Mistakes) -> Node:
     """Parse `file`. Faults that leave the rest readable go to `mistakes`; others are raised."""
-    text = _read_text(file)
+    text = read_text(file)
+    if len(text) > excerpt.MAX_LENGTH:
+        _look_for_excess(file, text)
+    if stray := yaml.reader.Reader.NON_PRINTABLE.search(text):
+        place = Place(file, text.count("\n", 0, stray.start()) + 1)
+        raise bad(f"control character {stray[0]!r}", "Remove it, and save the file as UTF-8.", place)
     try:
-        events = iter(_LOADER(text).get_event, None)
-        builder = _TreeBuilder(file, _LINE_END.split(text), events, mistakes)
-        documents = [builder.build(next(events)) for e in events if isinstance(e, yaml.DocumentStartEvent)]
+        documents = _TreeBuilder(file, text, mistakes).documents()
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(file, text, error) from None
     documents = [document for document in documents if document.value is not None]
@@ -55,7 +57,7 @@ def read_document(file: Path, mistakes: Mistakes) -> Node:
     return documents[0]
 
 
-def _read_text(file: Path) -> str:
+def read_text(file: Path) -> str:
     try:
         if not stat.S_ISREG(file.stat().st_mode):
             raise bad("this is not an ordinary file", place=Place(file))
@@ -63,21 +65,32 @@ def _read_text(file: Path) -> str:
             raise bad(f"the file is larger than {MAX_BYTES >> 20} MiB", "Split it.", Place(file))
         data = file.read_bytes()
         is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
+        return data.decode("utf-16" if is_utf16 else "utf-8-sig")
     except OSError as error:
         raise bad(f"cannot be read: {error.strerror}", place=Place(file)) from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise bad("this line is not UTF-8 text", "Save the file as UTF-8.", Place(file, line)) from None
-    if stray := yaml.reader.Reader.NON_PRINTABLE.search(text):
-        place = Place(file, text.count("\n", 0, stray.start()) + 1)
-        raise bad(f"control character {stray[0]!r}", "Remove it, and save the file as UTF-8.", place)
-    return text
+
+
+def _look_for_excess(file: Path, text: str) -> None:
+    """So that a limit that is passed late in a large file need not wait for all that comes before."""
+    lines, end = excerpt.telling_lines(text)
+    builder = _TreeBuilder(file, lines, Mistakes())
+    try:
+        builder.documents()
+    except _Excess:
+        raise
+    except (BadInput, yaml.YAMLError):
+        return  # perhaps only for want of the other lines
+    for name, times in excerpt.aliases(text[end:]).items() if builder.anchors else ():
+        if node := builder.anchors.get(name):
+            builder.count_alias(node, 0, node.place, times)
 
 
 def _syntax_error(file: Path, text: str, error: yaml.MarkedYAMLError) -> BadInput:
     line = error.problem_mark.line + 1 if error.problem_mark else 1
-    source = "".join(_LINE_END.split(text)[line - 1 : line])
+    source = "".join(text.splitlines()[line - 1 : line])
     if re.match(r" *[\t\xa0]", source):
         return bad("a tab or no-break space indents this line", "Indent with spaces.", Place(file, line))
     if source.startswith("```"):
@@ -91,19 +104,25 @@ def _syntax_error(file: Path, text: str, error: yaml.MarkedYAMLError) -> BadInpu
     return bad(f"not valid YAML: {error.problem}", advice, Place(file, line))
 
 
-def _too_deep(place: Place) -> BadInput:
-    return bad(f"nested more than {MAX_DEPTH} deep", "Check the brackets and the aliases.", place)
+class _Excess(BadInput):
+    """Of nesting, or of aliases."""
 
 
-@dataclass
+def _too_deep(place: Place) -> _Excess:
+    return _Excess(Mistake(f"nested more than {MAX_DEPTH} deep", "Check the brackets and the aliases.", place))
+
+
 class _TreeBuilder:
-    file: Path
-    lines: list[str]
-    events: Iterator[Any]
-    mistakes: Mistakes
-    anchors: dict[str, Node] = field(default_factory=dict)
-    extents: dict[Node, tuple[int, int]] = field(default_factory=dict)
-    aliased_nodes: int = 0
+    def __init__(self, file: Path, text: str, mistakes: Mistakes) -> None:
+        self.file, self.mistakes = file, mistakes
+        self.lines = text.splitlines()
+        self.events: Iterator[Any] = iter(excerpt.LOADER(text).get_event, None)
+        self.anchors: dict[str, Node] = {}
+        self.extents: dict[Node, tuple[int, int]] = {}
+        self.aliased_nodes = 0
+
+    def documents(self) -> list[Node]:
+        return [self.build(next(self.events)) for e in self.events if isinstance(e, yaml.DocumentStartEvent)]
 
     def build(self, event: Any, depth: int = 0, place: Place | None = None) -> Node:
         place = place or Place(self.file, event.start_mark.line + 1)
@@ -121,6 +140,14 @@ class _TreeBuilder:
         if event.anchor:
             self.anchors[event.anchor] = node
         return node
+
+    def count_alias(self, node: Node, depth: int, place: Place, times: int = 1) -> None:
+        size, height = self._extent(node)
+        self.aliased_nodes += size * times
+        if depth + height > MAX_DEPTH:
+            raise _too_deep(place)
+        if self.aliased_nodes > MAX_ALIASED_NODES:
+            raise _Excess(Mistake(f"aliases expand to more than {MAX_ALIASED_NODES:,} values", "Use fewer.", place))
 
     def _scalar(self, event: Any, place: Place) -> Node:
         # YAML reads an unquoted `!=3.2` as a tag, and `>3` as an empty block of text.
@@ -142,13 +169,8 @@ class _TreeBuilder:
     def _alias(self, anchor: Any, depth: int, place: Place) -> Node:
         if anchor not in self.anchors:
             raise bad(f"*{anchor} names no anchor above it", "If it is text, put it in quotes.", place)
-        size, height = self._extent(node := self.anchors[anchor])
-        self.aliased_nodes += size
-        if depth + height > MAX_DEPTH:
-            raise _too_deep(place)
-        if self.aliased_nodes > MAX_ALIASED_NODES:
-            raise bad(f"aliases expand to more than {MAX_ALIASED_NODES:,} values", "Nest fewer.", place)
-        return node
+        self.count_alias(self.anchors[anchor], depth, place)
+        return self.anchors[anchor]
 
     def _extent(self, node: Node) -> tuple[int, int]:
         """How many values it has with aliases written out, and how deep they go."""
