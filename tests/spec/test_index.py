@@ -213,6 +213,11 @@ def test_the_hash_covers_what_runs_and_not_the_rules(read, keys, changes):
         ("expect: [{match: x, when: {python: '<3'}}, {match: y, when: {python: '>=3'}}, {match: z}]", "always wins"),
         ("control: {args: [-x], when: {hardware: t4}}", "its control never runs"),
         ("control: {args: []}", "its control is the case itself"),
+        ("needs: 'triton>=3.2,<3.1'", "it never runs: needs leaves it no version of triton"),
+        ("args: [--shape=4,4, --rows=4, 4, '--both=4,4']", "YAML splits --shape=4,4 at the comma"),
+        ("expect: {match: \u201cbad layout\u201d}", "curly quotes"),
+        (r"""expect: {regex: "\bbad"}""", "is a backspace"),
+        ("title: as in #12\n ", 'YAML ends this title at the "#"'),
     ],
 )
 def test_warnings(read, keys, warning):
@@ -233,6 +238,11 @@ def test_warnings(read, keys, warning):
 def test_a_rule_that_applies_somewhere_is_no_warning(read, whens):
     rules = ", ".join(f"{{match: x, when: {when}}}" for when in whens)
     assert warnings(read(f"cases: {{bug: {{script: bug.py, hardware: [t4, h100], expect: [{rules}]}}}}")) == []
+
+
+def test_an_issue_number_is_not_lost_unseen(read):
+    (found,) = warnings(read("cases:\n bug:\n  script: bug.py\n  title: Café  # ours\n  report_to: #12"))
+    assert "index.yaml:5: warning: YAML ends this report_to" in str(found)
 
 
 def test_a_shared_rule_need_apply_to_only_one_case(read):

@@ -9,8 +9,9 @@ from pytest_gpuregress.spec.case import Case, Stage
 from pytest_gpuregress.spec.project import Project
 from pytest_gpuregress.spec.publishing import read_publishing
 from pytest_gpuregress.spec.reach import why_never
-from pytest_gpuregress.spec.rules import Outcome, Rule
+from pytest_gpuregress.spec.rules import ALWAYS, Outcome, Rule
 from pytest_gpuregress.spec.runners import read_runners
+from pytest_gpuregress.spec.slips import slips
 
 _REMEDY = "Change its when, or remove it."
 ALWAYS_NAMED = {"python", "cuda", "driver", "hardware"}
@@ -28,6 +29,7 @@ def warnings(project: Project) -> list[Mistake]:
             advice = (name not in declared and did_you_mean(name, declared)) or "Add one, or it never runs."
             found.append(_warning(case, None, f"no toolchain has {case.needs[0]}", advice))
         found += _case_warnings(case, declared | {need.name for need in case.needs})
+    found += (slip for index in {case.place.file for case in project.cases} for slip in slips(index))
     for name in (toolchain.name for toolchain in toolchains if toolchain.name.startswith("x-")):
         found.append(Mistake(f"warning: {name} is a toolchain like any other", "Put it above toolchains."))
     return list(dict.fromkeys([*found, *_never_applying(project.cases), *_of_other_commands(project)]))
@@ -52,6 +54,8 @@ def _case_warnings(case: Case, names: set[str]) -> Iterator[Mistake]:
         yield _warning(case, None, "only a Python script has virtual targets", "Use stage: run.")
     if case.stage is not Stage.RUN and not wants_virtual_target:
         yield _warning(case, None, f"stage {case.stage.value} has no chip to aim at", "Add hardware, like [h100].")
+    if why := why_never(case, ALWAYS, []):
+        yield _warning(case, None, f"it never runs: {why}", "Widen the range.")
     if case.control and case.control.program == case.program:
         yield _warning(case, None, "its control is the case itself", "Give it another script, args or env.")
     for rule in case.rules:
