@@ -49,7 +49,9 @@ def stuck(project):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_ctrl_c_stops_everything_and_keeps_the_results_so_far(project, stuck, number):
     os.killpg(stuck.pid, number)
-    assert "1 ok, 3 not run." in stuck.communicate(timeout=30)[0]
+    output = stuck.communicate(timeout=30)[0]
+    assert "1 ok, 3 not run." in output
+    assert ("Interrupted." in output, "--full-trace" in output) == (True, False)
     assert stuck.returncode == 2
     header, result = project.records(*project.run_files())
     assert (len(header["cells"]), result["case"]) == (4, "quick")

@@ -4,7 +4,7 @@ import errno
 import os
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import pytest
 import typer
@@ -33,6 +33,18 @@ from pytest_gpuregress.spec.toolchain import DEFAULT
 
 # pytest's own, which cost time for each item and have nothing to do for a cell.
 _IDLE_PLUGINS = "doctest faulthandler logging threadexception tmpdir unittest unraisableexception warnings"
+
+
+class _PlainEnding:
+    """pytest's own words for a run that stops early name its exceptions, and flags that this command lacks."""
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_configure(self, config: pytest.Config) -> None:
+        self._terminal: Any = config.pluginmanager.get_plugin("terminalreporter")
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        why = str(excinfo.value) or "Interrupted."
+        self._terminal._report_keyboardinterrupt = lambda: self._terminal.write_line(why, red=True)
 
 
 def run(
@@ -98,7 +110,7 @@ def run(
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     corpus_argument = os.path.join(os.curdir, os.path.relpath(sources.corpus))
     try:
-        return pytest.main([*_bare_pytest(sources), *arguments, corpus_argument])
+        return pytest.main([*_bare_pytest(sources), *arguments, corpus_argument], plugins=[_PlainEnding()])
     except OSError as error:
         if junitxml and error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise bad(f"\ncannot write {junitxml}: {error.strerror}", "gpuregress report has the results.") from None
