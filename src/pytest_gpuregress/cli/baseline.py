@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-import pytest
-
+from pytest_gpuregress.cli import exits
 from pytest_gpuregress.cli.shared import (
     Cases,
     Corpus,
@@ -61,12 +60,12 @@ def accept(
         say(_table(written), f"Wrote {counted(len(written), 'baseline')} in {short_path(baselines_folder(root))}.")
     if refusals:
         say(*(f"not accepted: {refusal}" for refusal in refusals))
-        return pytest.ExitCode.TESTS_FAILED
+        return exits.FAILED
     if not written:
         reasons = dict.fromkeys(f"  {headline(result)}" for result in results if result.verdict is not Verdict.OK)
         say("Nothing to accept: no chosen cell is ok and has a metric that gates.", *reasons)
-        return pytest.ExitCode.NO_TESTS_COLLECTED
-    return pytest.ExitCode.OK
+        return exits.NOTHING_RAN
+    return exits.OK
 
 
 def _table(written: Sequence[Written]) -> Table:

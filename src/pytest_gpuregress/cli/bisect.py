@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import pytest
 import typer
 
+from pytest_gpuregress.cli import exits
 from pytest_gpuregress.cli.shared import (
     Corpus,
     Hardware,
@@ -91,12 +91,12 @@ def _report(found: Bisection) -> int:
         _say_list(f"{step.after}{doubt}, after {step.before}:", step.changes)
     if len(found.usable) < 2:
         say("Fewer than two releases could be tried.")
-        return pytest.ExitCode.NO_TESTS_COLLECTED
+        return exits.NOTHING_RAN
     if not found.steps:
         say(f"No change was seen from {found.usable[0]} to {found.usable[-1]}.")
     if found.untried:
         say(f"Not tried, since their neighbours agree: {', '.join(found.untried)}. --every tries them.")
-    return pytest.ExitCode.OK
+    return exits.OK
 
 
 def _among_commits(checkout: Checkout, old: str, new: str) -> int:
@@ -105,7 +105,7 @@ def _among_commits(checkout: Checkout, old: str, new: str) -> int:
         old_state = checkout.state_at(old_commit)
         if not (found := changes(old_state, checkout.state_at(new_commit))):
             say(f"No change was seen from {old} to {new}.")
-            return pytest.ExitCode.OK
+            return exits.OK
         this_command = [sys.executable, "-m", "pytest_gpuregress", *sys.argv[1:]]
         suspects = checkout.suspects(old_commit, new_commit, old_state, this_command)
         if len(suspects) == 1:

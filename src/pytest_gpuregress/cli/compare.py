@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
-import pytest
 import typer
 
-from pytest_gpuregress.cli import completion
+from pytest_gpuregress.cli import completion, exits
 from pytest_gpuregress.cli.shared import (
     AsJson,
     Cases,
@@ -79,7 +78,7 @@ def compare(
     else:
         say(*side_by_side(pairs, *(labels if labels[0] != labels[1] else (first, second))))
     if all(pair.difference is Difference.SKIPPED for pair in pairs):
-        return pytest.ExitCode.NO_TESTS_COLLECTED
+        return exits.NOTHING_RAN
     return int(any(pair.difference.fails for pair in pairs))
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-import pytest
 import typer
 
+from pytest_gpuregress.cli import exits
 from pytest_gpuregress.cli.shared import (
     AsJson,
     Cases,
@@ -53,7 +53,7 @@ def check(corpus: Corpus = None, matrix: MatrixFile = None) -> int:
     sound = f"{counted(len({case.id for case in project.cases}), 'case')}, "
     sound += counted(len(project.matrix.toolchains), "toolchain")
     say(f"{counted(len(errors), 'mistake') if errors else f'{sound}: no mistakes'}, {counted(len(doubts), 'warning')}.")
-    return pytest.ExitCode.USAGE_ERROR if errors else pytest.ExitCode.OK
+    return exits.USAGE_ERROR if errors else exits.OK
 
 
 def list_cases(

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-import pytest
 import typer
 
+from pytest_gpuregress.cli import exits
 from pytest_gpuregress.cli.report import conclude
 from pytest_gpuregress.cli.shared import (
     Against,
@@ -66,7 +66,7 @@ def plan(
     jobs = plan_jobs(project, Selection(cases or (), toolchain or (), hardware or (), tag or ()), runners)
     write_plans(jobs, Run.begin(project.sources.root), folder)
     print(json.dumps(list(map(github.matrix_entry, jobs))))
-    return pytest.ExitCode.OK if jobs else _no_cell()
+    return exits.OK if jobs else _no_cell()
 
 
 def wait(
@@ -139,4 +139,4 @@ def _tell_of(abandoned: list[str]) -> None:
 
 def _no_cell() -> int:
     progress("No chosen case has a cell in the runners' toolchains and hardware.")
-    return pytest.ExitCode.NO_TESTS_COLLECTED
+    return exits.NOTHING_RAN

@@ -13,7 +13,7 @@ import pytest
 import typer
 from rich.text import Text
 
-from pytest_gpuregress.cli import completion
+from pytest_gpuregress.cli import completion, exits
 from pytest_gpuregress.cli.shared import AsJson, Corpus, MatrixFile, counted, find_sources, progress, say, say_either
 from pytest_gpuregress.engine.capacity import default_jobs
 from pytest_gpuregress.errors import Mistakes, bad, short_path
@@ -49,7 +49,7 @@ def toolchains(
     if remove and not names:
         raise bad("--remove needs a toolchain's name", "To remove all of them, give '*'.")
     known = load_matrix(find_sources(None, matrix))
-    status = pytest.ExitCode.OK
+    status = exits.OK
     rows: list[dict[str, Any]] = []
     for toolchain in known.select(names or [DEFAULT, *([] if build else known.toolchains)]):
         if remove and not toolchain.interpreter:
@@ -59,7 +59,7 @@ def toolchains(
                 prepare(toolchain, (), progress if as_json else say, threading.Event())
         except Unusable as error:
             print(f"{toolchain.name}: {error}", file=sys.stderr)
-            status = pytest.ExitCode.TESTS_FAILED
+            status = exits.FAILED
         holds = [str(toolchain.interpreter)] if toolchain.interpreter else toolchain.packages
         is_default = toolchain in known.default
         rows.append({"toolchain": toolchain.name, "default": is_default, "state": _state(toolchain), "holds": holds})

@@ -5,11 +5,10 @@ import io
 import signal
 import sys
 
+from pytest_gpuregress.cli.exits import CLOSED_PIPE, INTERRUPTED, USAGE_ERROR
 from pytest_gpuregress.errors import BadInput
 
-INTERRUPTED, USAGE_ERROR = 2, 4  # as pytest has them
 TYPER_INTERRUPTED = 130
-CLOSED_PIPE = 128 + signal.SIGPIPE
 OBJECTS_BETWEEN_COLLECTIONS = 10_000  # at Python's default, collecting garbage is a quarter of the start-up
 
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-import pytest
 import typer
 
+from pytest_gpuregress.cli import exits
 from pytest_gpuregress.cli.shared import (
     Against,
     FailOn,
@@ -77,9 +77,9 @@ def conclude(results: Sequence[Result], gate: Gate, *, is_silent: bool = False) 
     if not is_silent:
         say(*summary(results, 0, gate))
     if not all(map(gate.excuse, results)):
-        return pytest.ExitCode.TESTS_FAILED
+        return exits.FAILED
     any_ran = any(result.verdict is not Verdict.SKIPPED and not isinstance(result, Missing) for result in results)
-    return pytest.ExitCode.OK if any_ran else pytest.ExitCode.NO_TESTS_COLLECTED
+    return exits.OK if any_ran else exits.NOTHING_RAN
 
 
 def _page(run: Run, results: Sequence[Result], gate: Gate, root: Path) -> str:
@@ -112,7 +112,7 @@ def _merge_junit(files: Sequence[Path], output: Path) -> int:
     _write(output, junit_xml(cases))
     failed = sum(not case.is_passed and not case.is_skipped for case in cases)
     progress(f"{counted(len(cases), 'test')}, {failed} failed.")
-    return pytest.ExitCode.NO_TESTS_COLLECTED if all(map(was_skipped, cases)) else int(bool(failed))
+    return exits.NOTHING_RAN if all(map(was_skipped, cases)) else int(bool(failed))
 
 
 def _write(file: Path, text: str) -> None:

@@ -1,12 +1,16 @@
 """pytest's entry point. It loads the rest only if this run takes in a corpus."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
-
-import pytest
+from typing import TYPE_CHECKING
 
 from pytest_gpuregress.plugin.options import add_options
 from pytest_gpuregress.spec.layout import CORPUS, indexes_below
+
+if TYPE_CHECKING:  # commands read the options' help from here, and most need no pytest
+    import pytest
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -38,7 +42,7 @@ def _corpus_to_collect(config: pytest.Config) -> Path | None:
     arguments = [Path(os.path.abspath(here / argument.partition("::")[0])) for argument in config.args]
     if any(corpus.is_relative_to(path) or path.is_relative_to(corpus) for path in arguments):
         return corpus
-    if option or (config.args_source is not pytest.Config.ArgsSource.ARGS and here == config.rootpath):
+    if option or (config.args_source is not config.ArgsSource.ARGS and here == config.rootpath):
         config.args.append(str(corpus))
         return corpus
     return None

@@ -1,8 +1,11 @@
 """The options. `gpuregress run` has the same ones, without the prefix."""
 
-import pytest
+from typing import TYPE_CHECKING
 
 from pytest_gpuregress.spec.layout import CORPUS
+
+if TYPE_CHECKING:
+    import pytest
 
 HELP = {
     "case": "Only these cases: an id, id[variant], or a pattern with * and ?.",
@@ -28,7 +31,7 @@ _REPEATED = {"case", "toolchain", "hardware", "tag"}
 _FLAGS = {"controls", "reuse", "keep", "on-device"}
 
 
-def add_options(parser: pytest.Parser) -> None:
+def add_options(parser: "pytest.Parser") -> None:
     parser.addini("gpuregress_corpus", "The corpus folder, relative to the root.", default=CORPUS)
     group = parser.getgroup("gpuregress", "compiler bug corpus")
     for name, text in HELP.items():
