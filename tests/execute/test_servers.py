@@ -47,6 +47,21 @@ def test_a_file_that_hides_a_module_does_so_in_every_cell(project, imports):
     assert project.run().only["verdict"] == "ok"
 
 
+def test_a_cell_gets_the_heap_as_it_was_and_no_larger(project, imports):
+    project.write(
+        "site/loopy.py",
+        """
+        import mmap
+        dense = bytearray(b"x" * 2**24)
+        sparse = mmap.mmap(-1, 2**29, mmap.MAP_PRIVATE)
+        sparse[:: 2**21] = b"x" * 2**8
+        """,
+    )
+    script = "import loopy; assert loopy.dense.count(b'x') == 2**24; loopy.dense[::99] = bytes(169467)"
+    project.cases(**dict.fromkeys("abc", (script, {"memory": "200MB"})))
+    assert [(each["verdict"], each["attempts"]) for each in project.run().results.values()] == [("ok", 1)] * 3
+
+
 def test_news_is_confirmed_in_fresh_interpreters(project, imports):
     project.write("site/loopy.py", COUNTING)
     project.cases(fixed=("import loopy", {"expect": {"match": "BUG"}}))

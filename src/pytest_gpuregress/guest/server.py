@@ -9,7 +9,7 @@ import resource
 import signal
 import socket
 
-from pytest_gpuregress.guest import keeper, wire
+from pytest_gpuregress.guest import heap, keeper, wire
 from pytest_gpuregress.guest.preload import preload
 
 
@@ -23,6 +23,7 @@ def serve(descriptor: int) -> wire.Message:
         refusal = preload(request["modules"], request["virtual"])
         # A collection in a cell would otherwise copy every page that holds an imported object.
         gc.freeze()
+        imported = heap.regions() if request["modules"] else []
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
         wire.send(channel, {"refusal": refusal})
         while True:
@@ -35,4 +36,6 @@ def serve(descriptor: int) -> wire.Message:
             os.wait()  # with SIGCHLD ignored, this waits for every keeper
         os._exit(0)
     channel.close()
-    return keeper.keep(socket.socket(fileno=keeper_descriptor))
+    launch = keeper.keep(socket.socket(fileno=keeper_descriptor))
+    heap.copy(imported)
+    return launch
