@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from multiprocessing.connection import wait
 from pathlib import Path
 
 from pytest_gpuregress.execute.memory import MemoryGauge
@@ -17,6 +18,8 @@ from pytest_gpuregress.locks import POLL_SECONDS, Cancelled
 from pytest_gpuregress.spec.rules import Outcome
 
 READ_SIZE = 2**16
+# Compilers write a word at a time, and waking for each would slow them. A flood is read with no pause.
+PAUSE_SECONDS, PAUSE_UNTIL_BYTES = 0.005, 2**19
 
 
 @dataclass(frozen=True)
@@ -51,22 +54,22 @@ def watch(
         os.set_blocking(reading, False)
         pid = wire.receive(keeper)[0]["pid"]
         gauge = MemoryGauge(pid, limits.memory)
-        limit, next_check = None, started + POLL_SECONDS
+        limit, received = None, 0
         events = select.poll()
         events.register(keeper, select.POLLIN)
         events.register(output, select.POLLIN)
         while keeper.fileno() not in dict(events.poll(POLL_SECONDS * 1000)):
             if data := output.read(READ_SIZE):
                 feed(data)
+                if (received := received + len(data)) < PAUSE_UNTIL_BYTES:
+                    wait([keeper], PAUSE_SECONDS)
             elif data is not None:  # closed, though the process may go on
                 with contextlib.suppress(KeyError):
                     events.unregister(output)
             if cancel.is_set():
                 raise Cancelled
-            if limit is None and (now := time.monotonic()) >= next_check:
-                next_check = now + POLL_SECONDS
-                if limit := _passed_limit(gauge, now - started, limits):
-                    keeper.shutdown(socket.SHUT_WR)
+            if limit is None and (limit := _passed_limit(gauge, time.monotonic() - started, limits)):
+                keeper.shutdown(socket.SHUT_WR)
         try:
             report, _ = wire.receive(keeper)
         except EOFError:
