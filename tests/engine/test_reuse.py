@@ -74,6 +74,11 @@ def test_a_control_that_never_ran_is_not_taken_as_passing(project, compilations)
     assert (bool(again["reused"]), again["control"], compilations()) == (True, "pass", 3)
 
 
+def test_a_cell_that_was_edited_as_it_ran_is_not_reused(project, compilations):
+    project.cases(case=(f"{SCRIPT}; open(helper.__file__, 'w').write('')", VIRTUAL))
+    assert project.run().only["inputs_hash"] is None
+
+
 def test_news_is_never_reused(project, compilations):
     project.cases(case=(f"{SCRIPT}; raise KeyError", VIRTUAL | {"control": None}))
     runs = [project.run("--reuse") for _ in range(2)]

@@ -9,7 +9,7 @@ from pathlib import Path
 from pytest_gpuregress.engine.devices import DevicePool
 from pytest_gpuregress.engine.obstacles import obstacle
 from pytest_gpuregress.engine.results import bare_result, with_decision, with_setting
-from pytest_gpuregress.engine.reuse import Earlier, inputs_hash
+from pytest_gpuregress.engine.reuse import Earlier, inputs_hash, last_edits
 from pytest_gpuregress.engine.settings import Settings
 from pytest_gpuregress.engine.trial import canary_for, is_timed, try_cell
 from pytest_gpuregress.execute.attempt import Attempt
@@ -60,6 +60,7 @@ class Resolver:
     def _run(self, cell: Cell, environment: Environment, result: Result) -> Result:
         case, device = cell.case, next(iter(self.devices.matching(cell)), None)
         versions = {**environment.versions, **(device.versions if device else {})}
+        edits = last_edits(case) if cell.virtual else None
         result = with_setting(result, cell, environment, device, versions)
         if unmet := next((need for need in case.needs if not need.is_met(versions)), None):
             found = f"has {versions[unmet.name]}" if versions.get(unmet.name) else "lacks it"
@@ -72,7 +73,7 @@ class Resolver:
             has_canary=bool(canary_for(cell)),
             performance=Performance(case.metrics, self.baselines.of(case, result) if self.baselines else None),
         )
-        result = replace(result, inputs_hash=inputs_hash(first, checks))
+        result = replace(result, inputs_hash=inputs_hash(first, checks, result.case_hash))
         earlier = self.earlier.get(cell.id)
         if reused := earlier and earlier.stands_for(result, checks, environment.last_change):
             return reused
@@ -80,7 +81,7 @@ class Resolver:
             first = replace(first, keep_in=self._kept_folder(cell))
             result = replace(result, kept=str(first.keep_in))
         result = with_decision(result, expected, *try_cell(first, expected, checks, self.observe))
-        was_edited_meanwhile = result.inputs_hash and result.inputs_hash != inputs_hash(first, checks)
+        was_edited_meanwhile = result.inputs_hash and last_edits(case) != edits
         return replace(result, inputs_hash=None) if was_edited_meanwhile else result
 
     def _kept_folder(self, cell: Cell) -> Path:

@@ -17,7 +17,7 @@ from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.history.run import Run
 from pytest_gpuregress.judge.verdict import Checks, Verdict
 from pytest_gpuregress.plan import Cell
-from pytest_gpuregress.spec.case import Program
+from pytest_gpuregress.spec.case import Case, Program
 
 # The whole environment would never be the same twice in CI.
 _COMPILER_VARIABLE = re.compile(
@@ -58,13 +58,13 @@ def earlier_results(root: Path, cells: Iterable[Cell]) -> Mapping[str, Earlier]:
     }
 
 
-def inputs_hash(first: Attempt, checks: Checks) -> str | None:
+def inputs_hash(first: Attempt, checks: Checks, case_hash: str | None) -> str | None:
     """Of all that can be seen to decide a cell. None for one that is never reused."""
     cell, case = first.cell, first.cell.case
     if not cell.virtual or first.timed or any(rule.flaky for rule in case.rules):
         return None
-    programs = [case.program, *([case.control.program] if case.control else [])]
-    sources = b"\0".join(source.read_bytes() for program in programs for source in _sources(program))
+    programs = _programs(case)
+    sources = b"\0".join(map(Path.read_bytes, _sources(case)))
     if _REACHES_FURTHER.search(sources) or any("PYTHONPATH" in program.env for program in programs):
         return None
     named = {*cell.toolchain.env, *map(bytes.decode, re.findall(rb"""["'](\w+)(?=["'])""", sources))}
@@ -72,7 +72,7 @@ def inputs_hash(first: Attempt, checks: Checks) -> str | None:
         name: value for name, value in first.start_variables.items() if name in named or _COMPILER_VARIABLE.match(name)
     }
     inputs = [
-        *(case.content_hash(), [(program.args, program.env) for program in programs], variables),
+        *(case_hash, [(program.args, program.env) for program in programs], variables),
         *([f"{rule.when}: {rule}" for rule in rules] for rules in (case.expect, case.correct)),
         *(case.stage, case.kernels, case.bounds, case.emits, case.timeout, case.memory, case.devices, case.observed),
         *(checks.has_control, checks.performance, cell.chip, first.fresh),
@@ -86,8 +86,17 @@ def inputs_hash(first: Attempt, checks: Checks) -> str | None:
     return hashlib.sha256(json.dumps(inputs, default=repr, sort_keys=True).encode() + sources).hexdigest()[:16]
 
 
-def _sources(program: Program) -> Iterable[Path]:
-    return scan_imports(program.script).sources if program.script else ()
+def last_edits(case: Case) -> list[int]:
+    """If these differ after a cell has run, its hash is not of what ran."""
+    return [file.stat().st_ctime_ns for file in (*_sources(case), *case.files)]
+
+
+def _programs(case: Case) -> list[Program]:
+    return [case.program, *([case.control.program] if case.control else [])]
+
+
+def _sources(case: Case) -> list[Path]:
+    return [source for each in _programs(case) if each.script for source in scan_imports(each.script).sources]
 
 
 @functools.cache
