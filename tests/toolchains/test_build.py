@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import Path
 
 import pytest
 
@@ -37,6 +38,21 @@ def test_built_on_first_use_and_then_cached_by_content(toy):
     toy.write("matrix.yaml", MATRIX.replace("toycc-{", "renamed-{"))
     second = toy.run()
     assert (second.status, "building" in second.output) == (0, False)
+
+
+def test_a_package_that_is_changed_by_hand_is_seen(toy):
+    assert toy.run("--toolchain=toycc-1.0").only["versions"]["toycc"] == "1.0"
+    (python,) = Path(toy.env["GPUREGRESS_CACHE"]).glob("toolchains/*/ready/bin/python")
+    (wheel,) = toy.root.glob("index/toycc/toycc-2.0-*")
+    assert toy.call("uv", "pip", "install", "--python", python, wheel).status == 0
+    result = toy.run("--toolchain=toycc-1.0").only
+    assert (result["versions"]["toycc"], result["verdict"]) == ("2.0", "ok")
+
+
+def test_cells_run_a_toolchain_at_a_time_across_indexes(toy):
+    toy.write("corpus/more/index.yaml", "cases: {other: {command: ['true'], needs: toycc}}")
+    run = toy.run("--jobs=1")
+    assert [result["toolchain"] for result in run.results.values()] == ["toycc-1.0"] * 2 + ["toycc-2.0"] * 2
 
 
 def test_looking_builds_nothing(toy):

@@ -1,12 +1,14 @@
 """Starts each fork server while the cells before its first one run, so that no core waits for imports."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable
 
-from pytest_gpuregress.execute.servers import Recipe
-from pytest_gpuregress.locks import POLL_SECONDS, Cancelled
+from pytest_gpuregress.execute.servers import MAX_IDLE_SERVERS, Recipe
+from pytest_gpuregress.locks import Cancelled
 
 CELLS_AHEAD = 100
+LOOK_SECONDS = 0.1
 
 
 class Lookahead:
@@ -16,12 +18,13 @@ class Lookahead:
 
     def follow(self, recipes: Iterable[Recipe | None], start: Callable[[Recipe], None]) -> None:
         """`recipes` are those of the cells in their order. One server at most is ahead of its turn."""
-        seen = set()
+        running: deque[Recipe] = deque(maxlen=MAX_IDLE_SERVERS)  # older ones have been retired
         for at, recipe in enumerate(recipes):
-            if recipe and recipe not in seen and not self._has_begun(at):
-                start(recipe)
-                self._wait_for(at)
-            seen.add(recipe)
+            if recipe and recipe not in running:
+                running.append(recipe)
+                if not self._has_begun(at):
+                    start(recipe)
+                    self._wait_for(at)
             self._wait_for(at - CELLS_AHEAD)
 
     def _has_begun(self, at: int) -> bool:
@@ -29,5 +32,5 @@ class Lookahead:
 
     def _wait_for(self, at: int) -> None:
         while not self._has_begun(at):
-            if self._cancel.wait(POLL_SECONDS):
+            if self._cancel.wait(LOOK_SECONDS):
                 raise Cancelled

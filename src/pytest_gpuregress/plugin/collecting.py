@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,16 @@ class Collecting:
         if not file_path.is_relative_to(self._corpus):
             return collectors
         return [IndexFile.from_parent(parent, path=file_path, collecting=self)]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        """A toolchain at a time, across indexes, so that its fork servers start only once."""
+        by_toolchain = defaultdict(list)
+        for item in items:
+            if isinstance(item, CellItem):
+                by_toolchain[item.cell.toolchain.name].append(item)
+        in_order = chain.from_iterable(by_toolchain.values())
+        items[:] = [next(in_order) if isinstance(item, CellItem) else item for item in items]
 
     def items(self, index: pytest.File) -> Iterator[CellItem]:
         for cell in self._cells.get(index.path, ()):

@@ -10,6 +10,8 @@ import platform
 import shutil
 import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from pytest_gpuregress import locks
@@ -18,6 +20,7 @@ from pytest_gpuregress.spec.toolchain import Toolchain
 from pytest_gpuregress.toolchains.install import Progress, install, python_version
 from pytest_gpuregress.toolchains.processes import Unusable
 
+_WHOLE = "\nend"
 _ONE_BUILD_AT_A_TIME = threading.Lock()  # or their lines of progress would mingle
 
 
@@ -41,6 +44,19 @@ def ensure_built(toolchain: Toolchain, progress: Progress, cancel: threading.Eve
                 return built_prefix(toolchain) or _build(toolchain, progress, cancel)
     except OSError as error:
         raise Unusable(cache_trouble(error)) from None
+
+
+def remembered(prefix: Path, list_versions: Callable[[], str]) -> str:
+    """Asks a build again only if its Python has changed, or a package has come or gone."""
+    changed = max(path.stat().st_ctime_ns for path in (prefix / "bin/python", *prefix.glob("lib/*/site-packages")))
+    file = prefix / f"versions-{changed}"
+    with suppress(OSError):
+        if (listing := file.read_text()).endswith(_WHOLE):
+            return listing
+    listing = list_versions()
+    with suppress(OSError):
+        file.write_text(listing + _WHOLE)
+    return listing
 
 
 def cache_trouble(error: OSError) -> str:

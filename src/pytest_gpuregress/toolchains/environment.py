@@ -9,13 +9,13 @@ import sys
 import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from pytest_gpuregress import guest
 from pytest_gpuregress.spec.toolchain import Toolchain
 from pytest_gpuregress.spec.versions import Versions, common_name
-from pytest_gpuregress.toolchains.cache import ensure_built
+from pytest_gpuregress.toolchains.cache import ensure_built, remembered
 from pytest_gpuregress.toolchains.install import Progress
 from pytest_gpuregress.toolchains.processes import Unusable, run_tool
 from pytest_gpuregress.toolchains.variables import inherited_variables
@@ -46,7 +46,9 @@ def prepare(toolchain: Toolchain, wanted: Iterable[str], progress: Progress, can
     variables = inherited_variables(python.parent, is_built=not toolchain.interpreter) | dict(toolchain.env)
     versions, places = _conda_versions(python.parent.parent), ""
     if toolchain.interpreter or python.exists():
-        output = run_tool([python, BOOT, "versions"], cancel, env=variables, cwd=Path(os.sep))
+        ask = partial(run_tool, [python, BOOT, "versions"], cancel, env=variables, cwd=Path(os.sep))
+        is_sealed = not toolchain.interpreter and not toolchain.env and not toolchain.conda
+        output = remembered(python.parent.parent, ask) if is_sealed else ask()
         versions |= _python_versions(python, output)
         places = "".join(re.findall(r"^places (\w+)$", output, re.MULTILINE))
     else:
