@@ -28,6 +28,17 @@ def test_each_verdict_has_its_status(corpus, flags):
     corpus.assert_nothing_left()
 
 
+def test_the_summary_of_quiet_cells_is_that_of_their_run_file(corpus):
+    corpus.run()
+    gate = ["--fail-on=known", "--against", corpus.run_files()[0]]
+    printed = corpus.run(*gate).output
+    summary = printed.partition(" gpuregress =")[2].partition("\n")[2].partition("Results: ")[0]
+    assert "1 skipped: " in summary
+    assert "known known/current/cpu" not in summary
+    assert "1 passed, 1 skipped, 3 xfailed" in printed
+    assert set(summary.splitlines()) <= set(corpus.call("gpuregress", "report", *gate).output.splitlines())
+
+
 def test_xdist_runs_each_cell_once(project):
     project.env["LOG"] = str(project.root / "log")
     project.cases(**dict.fromkeys("abcdef", "import os; open(os.environ['LOG'], 'a').write(__file__[-4])"))

@@ -62,12 +62,14 @@ class Engine:
     def submit(self, cell: Cell) -> Future[Result]:
         return self._threads.submit(self._resolve, cell)
 
-    def submit_all(self, cells: Sequence[Cell], on_result: Callable[[Result], None]) -> list[Future[None]]:
+    def submit_all(self, cells: Sequence[Cell], record: Callable[[Result], Result]) -> list[Future[Result]]:
+        """`record` gets each result as it comes, and returns what the future is to hold of it."""
         lookahead = Lookahead(self._settings.jobs, self._cancel)
 
-        def resolve(cell: Cell) -> None:
-            on_result(self._resolve(cell))
+        def resolve(cell: Cell) -> Result:
+            result = record(self._resolve(cell))
             lookahead.ended += 1
+            return result
 
         futures = [self._threads.submit(resolve, cell) for cell in cells]
         self._ahead.submit(lookahead.follow, map(self._likely_recipe, cells), self._start_server)

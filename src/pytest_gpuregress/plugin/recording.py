@@ -17,6 +17,7 @@ from pytest_gpuregress.history.run import Run
 from pytest_gpuregress.history.runfile import RunWriter
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.plan import Cell
+from pytest_gpuregress.plugin.outline import Outline
 from pytest_gpuregress.report.news import is_quiet
 from pytest_gpuregress.report.terminal import render, summary
 
@@ -26,7 +27,7 @@ class Recording:
         self._gate, self._root, self._copy, self._part = gate, root, copy, part
         self._plan = [cell.id for cell in cells]
         self._selected: set[str] = set()
-        self.results: dict[str, Result] = {}
+        self.outline = Outline(self._plan, gate)
         self._writer: RunWriter | None = None
         self._lock = threading.Lock()
         self._other_tests_ran = False
@@ -40,12 +41,13 @@ class Recording:
             run = self._part if self._part and not is_narrowed else Run.begin(self._root, ids)
             self._writer = RunWriter.kept(self._root, run, self._copy)
 
-    def add(self, result: Result) -> None:
-        """Called as each cell ends, from any thread, so that Ctrl-C loses none that had."""
+    def add(self, result: Result) -> Result:
+        """Called as each cell ends, from any thread, so that Ctrl-C loses none that had. Returns what pytest needs."""
         assert self._writer
         with self._lock, ending_the_run():
             self._writer.add(result)
-            self.results[result.cell] = _without_evidence(result) if is_quiet(result, self._gate) else result
+            self.outline.add(result)
+        return _without_evidence(result) if is_quiet(result, self._gate) else result
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if line := getattr(report, "gpuregress_result", None):
@@ -61,13 +63,13 @@ class Recording:
             return
         with ending_the_run():
             self._writer.end()
-        any_ran = self._other_tests_ran or any(r.verdict is not Verdict.SKIPPED for r in self.results.values())
+        any_ran = self._other_tests_ran or any(r.verdict is not Verdict.SKIPPED for r in self.outline.values())
         if session.exitstatus == pytest.ExitCode.OK and not any_ran and not self._part:
             session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._writer:
-            results = [self.results[cell] for cell in self._plan if cell in self.results]
+            results = list(self.outline.values())
             parts = summary(results, len(self._selected) - len(results), self._gate)
             terminalreporter.write_sep("=", "gpuregress")
             terminalreporter.write_line(render(parts, colour=terminalreporter.hasmarkup))
@@ -77,7 +79,7 @@ class Recording:
 
 
 def _without_evidence(result: Result) -> Result:
-    """The run file has it, and a long run need not hold it all."""
+    """Any number of these may wait for their turn behind one slow cell."""
     return replace(result, log="", kernels=(), command="", expected=None, case_hash=None, inputs_hash=None)
 
 

@@ -24,7 +24,7 @@ class Running:
         self._config, self._new_engine, self._recording = config, new_engine, recording
         self._planned = {cell.id: cell for cell in cells}
         self._selected: list[Cell] = []
-        self._futures: dict[str, Future[None]] | None = None
+        self._futures: dict[str, Future[Result]] | None = None
         self._engine: Engine | None = None
         self._from_controller: dict[str, Any] = getattr(config, "workerinput", {})
         self.is_worker = bool(self._from_controller)
@@ -37,9 +37,8 @@ class Running:
         if self._futures is None:
             ids = (each.id for each in self._selected)
             self._futures = dict(zip(ids, engine.submit_all(self._selected, self._recording.add), strict=True))
-        if future := self._futures.pop(cell.id, None):
-            future.result()
-        return self._recording.results[cell.id]
+        future = self._futures.pop(cell.id, None)
+        return future.result() if future else self._recording.outline[cell.id]  # for an item that is run again
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, Any, Any]:
@@ -67,6 +66,7 @@ class Running:
             if report.skipped and isinstance(report.longrepr, tuple):
                 report.longrepr = (str(item.path), item.cell.case.place.line, report.longrepr[2])
             if call.when == "teardown":
+                item.result = None
                 item.user_properties.clear()  # the reports have them
         return report
 

@@ -60,7 +60,8 @@ def activate(config: pytest.Config, corpus: Path) -> None:
     for plugin in (Collecting(config, corpus, cells, running.result_of, gate), running):
         config.pluginmanager.register(plugin)
     if not running.is_worker:
-        for own in (recording, Briefing([cell.id for cell in cells], gate), Forgetting(config, recording.results)):
+        ids = [cell.id for cell in cells]
+        for own in (recording, Briefing(ids, gate), Forgetting(config, set(ids))):
             config.pluginmanager.register(own)
 
 
