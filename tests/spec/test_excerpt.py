@@ -33,10 +33,19 @@ def read(tmp_path):
         (f"{START}    a: {'{a: [' * 20}{']}' * 20}\n", ":6004: nested more"),
         (f"{START}    a:\n      {'- ' * 40}a\n", ":6005: nested more"),
         (f"{START}    a:\n{STAIRS}", ":6034: nested more"),
+        (f"{START}    e:\n    - &e a\n    t: 'one\n      &two'\n    a: {DEEP}\n", ":6008: nested more"),
         (START + BOMB, ":6073: aliases expand"),
         (WIDE + START.replace("[a]", "*wide"), ":1: aliases expand"),
     ],
-    ids=["brackets", "braces", "dashes", "indentation", "aliases of aliases", "one alias in every case"],
+    ids=[
+        "brackets",
+        "braces",
+        "dashes",
+        "indentation",
+        "after anchors",
+        "aliases of aliases",
+        "one alias in every case",
+    ],
 )
 def test_an_excess_at_the_end_is_found_without_reading_the_rest(read, text, message, line_end):
     with pytest.raises(BadInput, match=message):
@@ -61,28 +70,41 @@ def test_text_that_only_looks_like_an_excess_is_none(read, text):
         read(text)
 
 
-def _random_tree(chance, depth, made):
+def random_tree(chance, depth, made):
     if depth <= 0:
-        return chance.choice(["a", DEEP, f"a\n{DEEP}\n", STAIRS, BOMB, "- " * 40, '", ' + DEEP, "' &a", "# *a0"])
-    if made and chance.random() < 0.1:
+        return chance.choice(["a", "-1", DEEP, f"a\n{DEEP}\n", STAIRS, BOMB, "- " * 40, '", ' + DEEP, "' &a", "# *a"])
+    if made and chance.random() < 0.2:
         return chance.choice(made)
-    parts = [_random_tree(chance, depth - 1 if at == 0 else chance.randint(0, 1), made) for at in range(3)]
+    parts = [
+        random_tree(chance, depth - 1 if at == 0 else chance.randint(0, min(depth - 1, 2)), made) for at in range(3)
+    ]
     chance.shuffle(parts)
-    made.append(parts if chance.random() < 0.5 else dict(zip("abc", parts, strict=True)))
+    made.append(parts if chance.random() < 0.5 else dict(zip(("a", "-b", "c"), parts, strict=True)))
     return made[-1]
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_looking_first_refuses_nothing_that_reading_would_take(read, seed):
-    def is_taken(text):
-        try:
-            return bool(read(text))
-        except BadInput:
-            return False
+def extent(tree, seen):
+    """Its values with aliases written out, its depth, and the values that aliases add."""
+    if isinstance(tree, str):
+        return 1, 0, 0
+    if id(tree) in seen:
+        return *seen[id(tree)], seen[id(tree)][0]
+    parts = [extent(part, seen) for part in (tree.values() if isinstance(tree, dict) else tree)]
+    sizes, depths, added = zip(*parts, strict=True)
+    seen[id(tree)] = 1 + sum(sizes), 1 + max(depths)
+    return *seen[id(tree)], sum(added)
 
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_large_file_that_just_meets_the_limits_is_read(read, monkeypatch, seed):
     chance = random.Random(seed)
     for _ in range(20):
-        style = {"default_style": chance.choice([None, "|", '"']), "default_flow_style": chance.choice([None, False])}
-        tree = {"top": _random_tree(chance, chance.randint(1, 45), [])}
-        text = yaml.dump(tree, Dumper=yaml.CDumper, indent=chance.choice([2, 4]), **style)
-        assert is_taken(f"{text}padding: {'a' * excerpt.MAX_LENGTH}") == is_taken(text)
+        tree = {"top": random_tree(chance, chance.randint(1, 30), []), "padding": "a" * excerpt.MAX_LENGTH}
+        _, depth, added = extent(tree, {})
+        monkeypatch.setattr(document, "MAX_DEPTH", depth)
+        monkeypatch.setattr(document, "MAX_ALIASED_NODES", added)
+        style = {"default_style": chance.choice([None, None, "|", '"']), "indent": chance.choice([2, 4])}
+        text = yaml.dump(
+            tree, Dumper=yaml.CDumper, default_flow_style=chance.choice([None, False]), sort_keys=False, **style
+        )
+        assert read(text).value.keys() == tree.keys()

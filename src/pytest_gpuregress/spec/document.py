@@ -83,7 +83,7 @@ def _look_for_excess(file: Path, text: str) -> None:
         raise
     except (BadInput, yaml.YAMLError):
         return  # perhaps only for want of the other lines
-    for name, times in excerpt.aliases(text[end:]).items() if builder.anchors else ():
+    for name, times in excerpt.aliases(text, end).items() if builder.anchors else ():
         if node := builder.anchors.get(name):
             builder.count_alias(node, 0, node.place, times)
 
