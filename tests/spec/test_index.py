@@ -241,7 +241,8 @@ def test_a_rule_that_applies_somewhere_is_no_warning(read, whens):
 
 
 def test_an_issue_number_is_not_lost_unseen(read):
-    (found,) = warnings(read("cases:\n bug:\n  script: bug.py\n  title: Café  # ours\n  report_to: #12"))
+    harmless = "  issue: https://example.org/1 #theirs\n  env:\n   TITLE: a #b\n  x-mine:\n   title: a #b"
+    (found,) = warnings(read(f"cases:\n bug:\n  script: bug.py\n  title: Café  # ours\n  report_to: #12\n{harmless}"))
     assert "index.yaml:5: warning: YAML ends this report_to" in str(found)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, repeat
 from pathlib import Path
 
 from pytest_gpuregress.errors import Mistake, Mistakes
@@ -21,17 +21,17 @@ def slips(index: Path) -> Iterator[Mistake]:
 def _entries(node: Node, seen: set[Node]) -> Iterator[tuple[str, Node]]:
     if node not in seen:  # by an alias
         seen.add(node)
-        if isinstance(node.value, dict):
-            yield from ((key.lower(), value) for key, value in node.value.items())
-        for child in node.children:
-            yield from _entries(child, seen)
+        keys = map(str.lower, node.value) if isinstance(node.value, dict) else repeat("")
+        for key, child in zip(keys, node.children, strict=False):
+            if key != "env" and not key.startswith("x-"):  # whose keys are the user's own
+                yield from ((key, child), *_entries(child, seen))
 
 
 def _slips_in(key: str, node: Node, lines: list[str]) -> Iterator[tuple[str, str]]:
     words = node.value if isinstance(node.value, str) else ""
-    if key in _MAY_HOLD_A_NUMBER_SIGN and node.is_cut and words != "NULL":
+    if key in _MAY_HOLD_A_NUMBER_SIGN and node.is_cut and words != "NULL" and not re.fullmatch(r"\w+://\S+", words):
         yield f'YAML ends this {key} at the "#"', 'Put it in quotes. If it is a comment, add a space after the "#".'
-    if key in ("match", "regex") and re.fullmatch("[\u201c\u201d].*[\u201c\u201d]", words):
+    if key in ("match", "regex") and re.fullmatch("[\u201c\u201d][^\u201c\u201d]*[\u201c\u201d]", words):
         yield "the curly quotes around this text are looked for too", "Type plain quotes."
     if key == "regex" and "\b" in words:
         yield "in double quotes, \\b is a backspace", "Use single quotes."
