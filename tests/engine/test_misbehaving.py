@@ -58,6 +58,15 @@ def test_ctrl_c_stops_everything_and_keeps_the_results_so_far(project, stuck, nu
     project.assert_nothing_left()
 
 
+def test_ctrl_c_while_the_corpus_is_read(project):
+    index = project.write("corpus/index.yaml", "cases:\n" + "".join(f" c{n}: {{command: ls}}\n" for n in range(50_000)))
+    runner = psutil.Process((process := project.start("gpuregress", "run")).pid)
+    project.wait_until(lambda: runner.memory_info().rss > 100 * index.stat().st_size)
+    process.send_signal(signal.SIGINT)
+    assert "Traceback" not in process.communicate(timeout=30)[0]
+    assert process.returncode == 2
+
+
 def test_a_killed_runner_leaves_no_process(project, stuck):
     stuck.kill()
     stuck.communicate()

@@ -32,19 +32,22 @@ from pytest_gpuregress.spec.project import Sources
 from pytest_gpuregress.spec.toolchain import DEFAULT
 
 # pytest's own, which cost time for each item and have nothing to do for a cell.
-_IDLE_PLUGINS = "doctest faulthandler logging threadexception tmpdir unittest unraisableexception warnings"
+_IDLE_PLUGINS = "doctest faulthandler logging subtests threadexception tmpdir unittest unraisableexception warnings"
 
 
 class _PlainEnding:
     """pytest's own words for a run that stops early name its exceptions, and flags that this command lacks."""
 
+    _terminal: Any = None  # until the corpus has been read
+
     @pytest.hookimpl(trylast=True)
     def pytest_configure(self, config: pytest.Config) -> None:
-        self._terminal: Any = config.pluginmanager.get_plugin("terminalreporter")
+        self._terminal = config.pluginmanager.get_plugin("terminalreporter")
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         why = str(excinfo.value) or "Interrupted."
-        self._terminal._report_keyboardinterrupt = lambda: self._terminal.write_line(why, red=True)
+        if self._terminal:
+            self._terminal._report_keyboardinterrupt = lambda: self._terminal.write_line(why, red=True)
 
 
 def run(
