@@ -79,6 +79,13 @@ def test_a_cell_that_was_edited_as_it_ran_is_not_reused(project, compilations):
     assert project.run().only["inputs_hash"] is None
 
 
+def test_an_editors_lock_among_the_helpers_is_passed_over(project, compilations):
+    project.write("corpus/parts/__init__.py", "")
+    (project.root / "corpus/parts/.#__init__.py").symlink_to("nowhere")
+    project.cases(case=(f"import parts; {SCRIPT}", VIRTUAL))
+    assert project.run().only["verdict"] == "ok"
+
+
 def test_news_is_never_reused(project, compilations):
     project.cases(case=(f"{SCRIPT}; raise KeyError", VIRTUAL | {"control": None}))
     runs = [project.run("--reuse") for _ in range(2)]

@@ -68,8 +68,8 @@ def _scan(text: bytes) -> Imports:
 
 def _helpers(script: Path, name: str) -> list[Path]:
     package = os.path.join(script.parent, name)
-    module = [Path(f"{package}.py")] if os.path.exists(f"{package}.py") else []
-    return [*module, *sorted(Path(package).rglob("*.py"))] if os.path.isdir(package) else module
+    inside = sorted(Path(package).rglob("*.py")) if os.path.isdir(package) else []
+    return list(filter(os.path.isfile, [Path(f"{package}.py"), *inside]))  # not an editor's lock, which is a dead link
 
 
 @functools.cache
