@@ -47,9 +47,11 @@ def ensure_built(toolchain: Toolchain, progress: Progress, cancel: threading.Eve
 
 
 def remembered(prefix: Path, list_versions: Callable[[], str]) -> str:
-    """Asks a build again only if its Python has changed, or a package has come or gone."""
-    changed = max(path.stat().st_ctime_ns for path in (prefix / "bin/python", *prefix.glob("lib/*/site-packages")))
-    file = prefix / f"versions-{changed}"
+    """Asks a build only once for each Python, unless its packages have been changed by hand."""
+    built = (prefix.parent / "ready").lstat().st_mtime
+    if any(folder.stat().st_mtime > built for folder in prefix.glob("lib/*/site-packages")):
+        return list_versions()
+    file = prefix / f"versions-{(prefix / 'bin/python').stat().st_ctime_ns}"
     with suppress(OSError):
         if (listing := file.read_text()).endswith(_WHOLE):
             return listing
