@@ -150,11 +150,11 @@ def main():
         race = Race(options, Path(folder))
         runners = {
             "gpuregress": race.gpuregress,
+            "the floor": race.floor,  # next, since a shared machine's speed drifts
             "lit": race.lit,
             "xdist, a subprocess each": race.xdist,
             "pytest-forked": race.forked,
             "pytest-forked, triton_key() first": lambda: race.forked(is_warmed=True),
-            "the floor": race.floor,
         }
         if not any("triton" in scan_imports(each.program.script).heavy for each in race.attempts):
             del runners["pytest-forked, triton_key() first"]
