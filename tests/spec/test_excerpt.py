@@ -36,6 +36,7 @@ def read(tmp_path):
         (f"{START}    e:\n    - &e a\n    t: 'one\n      &two'\n    a: {DEEP}\n", ":6008: nested more"),
         (START + BOMB, ":6073: aliases expand"),
         (WIDE + START.replace("[a]", "*wide"), ":1: aliases expand"),
+        (WIDE + START.replace("[a]", "[*wide]"), ":1: aliases expand"),
     ],
     ids=[
         "brackets",
@@ -45,6 +46,7 @@ def read(tmp_path):
         "after anchors",
         "aliases of aliases",
         "one alias in every case",
+        "the same, in a list",
     ],
 )
 def test_an_excess_at_the_end_is_found_without_reading_the_rest(read, text, message, line_end):

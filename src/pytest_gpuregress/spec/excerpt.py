@@ -23,7 +23,7 @@ _TELLTALES = (
 )
 _LINE_START = re.compile(r"( *)(-(?!\S))?")
 _COMMENT_WITH_A_STAR = re.compile(r"#.{0,1000}\*.*\n?")
-_ALIAS = re.compile(r"\*(?<=[-:,] \*)([\w-]+)(?= *[],}\r\n])")
+_ALIAS = re.compile(r"\*(?:(?<=[-:,] \*)|(?<=\[\*))([\w-]+)(?= *[],}\r\n])")
 
 
 def telling_lines(text: str) -> tuple[str, int]:
