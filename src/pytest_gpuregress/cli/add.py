@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from pytest_gpuregress.cli import exits
 from pytest_gpuregress.cli.shared import (
     Corpus,
     Hardware,
@@ -66,7 +67,7 @@ def add(
         if not script:
             say(printable(draft.read_text()))
             if not yes and not typer.confirm("This code is a stranger's, and would run with your rights. Run it?"):
-                return 1
+                return exits.FAILED
         with started(project, Settings(sources, asked, jobs_from(jobs))) as engine:
             env = adding.default_variables(adding.index_for(project, needs_of(draft), draft))
             found = survey(engine, project, Program(draft, env=env), asked, stage, seconds, progress)
@@ -76,7 +77,7 @@ def add(
         index, entry = adding.add_case(project, found, name, issue, draft)
     say(f"Added to {short_path(index)}:", *(f"  {line}" for line in block({name: entry})))
     _remark(project, found)
-    return 0
+    return exits.OK
 
 
 def _remark(project: Project, found: Survey) -> None:

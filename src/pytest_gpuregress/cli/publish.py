@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from pytest_gpuregress.cli import exits
 from pytest_gpuregress.cli.shared import Corpus, MatrixFile, Runs, counted, find_sources, named_runs, progress, say
 from pytest_gpuregress.errors import bad
 from pytest_gpuregress.history.index import open_index
@@ -34,7 +35,7 @@ def publish(
     if not settings.repositories or (project.sources.is_shipped and not matrix):
         if if_set_up:
             say("matrix.yaml lists no repository to publish to.")
-            return 0
+            return exits.OK
         raise bad("there is nowhere to publish to", "Add publish: {repositories: [URL]} to matrix.yaml.")
     for server in dict.fromkeys(repository.server for repository in settings.repositories):
         if not token_for(server) and post:
