@@ -1,5 +1,6 @@
 """How soon `gpuregress check` refuses a file whose very end passes a limit, beside libyaml only parsing it."""
 
+import json
 import statistics
 import subprocess
 import sys
@@ -12,28 +13,50 @@ import yaml
 from pytest_gpuregress.spec.document import MAX_ALIASED_NODES, MAX_BYTES
 
 ENTRY = """\
-  bug-{number}:
-    title: Reproducer number {number} aborts the compiler
+  bug-NUMBER:
+    title: Reproducer number NUMBER aborts the compiler
     script: bug.py
+    tags: [dot]
     needs: [triton>=3.0]  # the oldest that was tried
     expect:
-      - when: {{triton: "<3.2", hardware: [a100, h100]}}
-        match: data type {number} not supported
+      - when: {triton: "<3.2", hardware: [a100, h100]}
+        match: data type NUMBER not supported
 """
-BOMB = "".join(f"    x-{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(12))
+BOMB = "    x-0: &a0 [1]\n" + "".join(f"    x-{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(12))
 STAIRS = "".join(f"{' ' * (4 + 2 * step)}x-step:\n" for step in range(40))
+DEEP = "[" * 40 + "]" * 40
 
 
-def files(size: int) -> dict[str, str]:
-    cases = "cases:\n" + "".join(ENTRY.format(number=number) for number in range(size // (len(ENTRY) - 5)))
-    cases = cases[: cases.rindex("  bug-", 0, size * 9 // 10)]
-    tags = f"x-tags: &tags [{'tag, ' * (MAX_ALIASED_NODES // cases.count('script') + 1)}]\n"
+def repeated(entry: str, size: int) -> str:
+    count = (size - 2**14) // len(entry.replace("NUMBER", "000000"))
+    return "".join(entry.replace("NUMBER", f"{number:06}") for number in range(count))
+
+
+def typed_files(size: int) -> dict[str, str]:
+    cases = "cases:\n" + repeated(ENTRY, size)
+    tags = f"x-tags: &tags [{'a,' * (MAX_ALIASED_NODES // cases.count('script') + 1)}]\n"
     return {
-        "brackets": f"{cases}    x-deep: {'[' * 40}{']' * 40}\n",
+        "brackets": f"{cases}    x-deep: {DEEP}\n",
+        "brackets beside others": f"{cases}    x-deep: {'[[], ' * 40}{']' * 40}\n",
         "indentation": cases + STAIRS,
-        "aliases of aliases": f"{cases}    x-0: &a0 [1]\n{BOMB}",
-        "one alias in every case": tags + cases.replace("    script", "    tags: *tags\n    script"),
+        "aliases of aliases": cases + BOMB,
+        "one alias in every case": tags + cases.replace("[dot]", "*tags"),
+        "an anchor in every case": "cases:\n" + repeated(ENTRY.replace("[dot]", "&tNUMBER [dot]"), size) + BOMB,
+        "all cases, many times": f"cases: &all{cases[6:]}x-copies: [{'*all, ' * 2000}]\n",
         "size": cases.ljust(MAX_BYTES + 1),
+    }
+
+
+def written_files(size: int) -> dict[str, str]:
+    entry = yaml.safe_load(ENTRY)
+    forms = {
+        "JSON": json.dumps(entry),
+        "indented JSON": json.dumps(entry, indent=2),
+        "YAML in brackets": yaml.dump(entry, default_flow_style=True),
+    }
+    return {
+        name: f'{{"cases": {{{repeated(text.strip()[1:-1] + ",", size)} "last": {DEEP}}}}}'
+        for name, text in forms.items()
     }
 
 
@@ -48,8 +71,8 @@ def seconds_to_refuse(root: Path) -> float:
 with tempfile.TemporaryDirectory() as folder:
     index = Path(folder, "corpus/index.yaml")
     index.parent.mkdir()
-    for size in (2**16, 2**23, MAX_BYTES):
-        for name, text in files(size).items():
+    for size in (2**16, 2**22, MAX_BYTES):
+        for name, text in (typed_files(size) | written_files(size)).items():
             index.write_text(text)
             ours = statistics.median(seconds_to_refuse(Path(folder)) for _ in range(3))
             started = time.perf_counter()

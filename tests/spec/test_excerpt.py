@@ -1,6 +1,8 @@
-"""Each large file here has a fault on its second line, which only a whole reading would meet first."""
+"""Each large file here has a fault near its start, which only a whole reading would meet first."""
 
+import json
 import random
+from functools import partial
 
 import pytest
 import yaml
@@ -32,11 +34,17 @@ def read(tmp_path):
         (f"{START}    a: {DEEP}\n", ":6004: nested more"),
         (f"{START}    a: {'{a: [' * 20}{']}' * 20}\n", ":6004: nested more"),
         (f"{START}    a:\n      {'- ' * 40}a\n", ":6005: nested more"),
-        (f"{START}    a:\n{STAIRS}", ":6034: nested more"),
+        (f"{START}    a:\n{STAIRS}", ":6033: nested more"),
         (f"{START}    e:\n    - &e a\n    t: 'one\n      &two'\n    a: {DEEP}\n", ":6008: nested more"),
         (START + BOMB, ":6073: aliases expand"),
         (WIDE + START.replace("[a]", "*wide"), ":1: aliases expand"),
         (WIDE + START.replace("[a]", "[*wide]"), ":1: aliases expand"),
+        (WIDE + START.replace("[a]", "*wide") + "    a: &last a\n", ":1: aliases expand"),
+        (f"{START}    a: {'[[], ' * 40}{']' * 40}\n", ":6004: nested more"),
+        (f"{START}    a: {'[' * 300_000}\n", ":6004: nested more"),
+        (f"{START}    a:\n" + "      [\n" * 40, ":6034: nested more"),
+        (START.replace("[a]", "&tags [a]") + BOMB, ":6073: aliases expand"),
+        (START.replace("[a]", f"[a,\n{' ' * 32}b]") + f"    a:\n{STAIRS}", ":8033: nested more"),
     ],
     ids=[
         "brackets",
@@ -47,6 +55,12 @@ def read(tmp_path):
         "aliases of aliases",
         "one alias in every case",
         "the same, in a list",
+        "the same, above another anchor",
+        "brackets beside others",
+        "a line of any length",
+        "a bracket on each line",
+        "among many anchors",
+        "among many long indents",
     ],
 )
 def test_an_excess_at_the_end_is_found_without_reading_the_rest(read, text, message, line_end):
@@ -74,15 +88,34 @@ def test_text_that_only_looks_like_an_excess_is_none(read, text):
 
 def random_tree(chance, depth, made):
     if depth <= 0:
-        return chance.choice(["a", "-1", DEEP, f"a\n{DEEP}\n", STAIRS, BOMB, "- " * 40, '", ' + DEEP, "' &a", "# *a"])
+        return chance.choice(
+            [
+                "a",
+                "-1",
+                DEEP,
+                f"a\n{DEEP}\n",
+                STAIRS,
+                BOMB,
+                "- " * 40,
+                '", ' + DEEP,
+                "' &a",
+                "# *a",
+                "a's",
+                "a: ",
+                '5" a',
+                "\\",
+            ]
+        )
     if made and chance.random() < 0.2:
         return chance.choice(made)
     parts = [
         random_tree(chance, depth - 1 if at == 0 else chance.randint(0, min(depth - 1, 2)), made) for at in range(3)
     ]
     chance.shuffle(parts)
-    made.append(parts if chance.random() < 0.5 else dict(zip(("a", "-b", "c"), parts, strict=True)))
-    return made[-1]
+    tree = parts if chance.random() < 0.5 else dict(zip(("a", "-b", "c"), parts, strict=True))
+    if made is not None:
+        made.append(tree)
+    return tree
 
 
 def extent(tree, seen):
@@ -97,16 +130,56 @@ def extent(tree, seen):
     return *seen[id(tree)], sum(added)
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_a_large_file_that_just_meets_the_limits_is_read(read, monkeypatch, seed):
-    chance = random.Random(seed)
-    for _ in range(20):
-        tree = {"top": random_tree(chance, chance.randint(1, 30), []), "padding": "a" * excerpt.MAX_LENGTH}
+def dump_yaml(**style):
+    return partial(yaml.dump, Dumper=yaml.CDumper, sort_keys=False, **style)
+
+
+def dump_json(**style):
+    return partial(json.dumps, **style)
+
+
+YAML_WRITERS = [
+    dump_yaml(default_flow_style=flow, default_style=quote, indent=indent)
+    for flow in (None, False, True)
+    for quote, indent in [(None, 2), (None, 4), ("|", 2), ('"', 2), ("'", 2)]
+]
+JSON_WRITERS = [dump_json(), dump_json(indent=2), dump_json(separators=(",", ":"))]
+
+
+@pytest.mark.parametrize("write", YAML_WRITERS + JSON_WRITERS)
+def test_a_large_file_that_just_meets_the_limits_is_read(read, monkeypatch, write):
+    chance = random.Random(0)
+    for _ in range(15):
+        top = random_tree(chance, chance.randint(1, 30), [] if write in YAML_WRITERS else None)
+        tree = {"top": top, "padding": "a" * excerpt.MAX_LENGTH}
         _, depth, added = extent(tree, {})
         monkeypatch.setattr(document, "MAX_DEPTH", depth)
         monkeypatch.setattr(document, "MAX_ALIASED_NODES", added)
-        style = {"default_style": chance.choice([None, None, "|", '"']), "indent": chance.choice([2, 4])}
-        text = yaml.dump(
-            tree, Dumper=yaml.CDumper, default_flow_style=chance.choice([None, False]), sort_keys=False, **style
-        )
-        assert read(text).value.keys() == tree.keys()
+        assert read(write(tree)).value.keys() == tree.keys()
+
+
+def written_with(write, last):
+    cases = {f"bug-{n}": {"title": 'Tom\'s "dot" #1 & [x' * 12, "tags": ["a"]} for n in range(1000)}
+    copies = {name: {"tags": case["tags"]} for name, case in cases.items()}  # each with an anchor
+    return write({"early": "FAULT", "cases": cases, "x-copies": copies, "x-last": last}).replace("FAULT", "\0")
+
+
+@pytest.mark.parametrize("write", YAML_WRITERS + JSON_WRITERS)
+@pytest.mark.parametrize("wrap", [lambda inner: [["a"], inner], lambda inner: {"a": {"b": "c"}, "d": inner}])
+def test_one_level_too_many_is_found_early_however_it_was_written(read, write, wrap):
+    last = ["a"]
+    for _ in range(document.MAX_DEPTH - 2):
+        last = wrap(last)
+    with pytest.raises(BadInput, match="control character"):
+        read(written_with(write, last))
+    with pytest.raises(BadInput, match="nested more"):
+        read(written_with(write, [last]))
+
+
+@pytest.mark.parametrize("write", YAML_WRITERS)
+def test_aliases_of_aliases_are_found_early_however_they_were_written(read, write):
+    levels = [["a"]]
+    for _ in range(8):
+        levels.append([levels[-1]] * 10)
+    with pytest.raises(BadInput, match="aliases expand"):
+        read(written_with(write, levels))

@@ -116,8 +116,10 @@ def test_a_file_as_people_save_it_means_the_same(read, typed):
         ('"3.10"}', '"3.10", pytorch-triton: "3"}', 12, 'duplicate key "pytorch-triton"'),
         ('["no"]', "--size 16", 9, "Write a list"),
         ("script: bug.py", "command: [python, bugs.py]", 5, 'Did you mean "bug.py"?'),
+        ("format: 1", "%TAG ! tag:a,2000:\n---\nformat: 1", 1, "%TAG has no use"),
         ("format: 1", "format: 2", 1, "needs a newer pytest-gpuregress"),
         ("Café", "[" * 50 + "]" * 50, 4, "nested more than"),
+        pytest.param("Café", "[" * 5000 + "]" * 5000, 4, "nested more than", id="past libyaml's own limit"),
     ],
 )
 def test_a_mistake_says_where_what_and_what_to_do(read, old, new, line, message):
@@ -265,5 +267,5 @@ def test_a_file_with_no_end_is_refused(project):
 
 
 def test_a_file_past_the_size_limit_is_refused(read):
-    with pytest.raises(BadInput, match="larger than 64 MiB"):
-        read(CLEAN + "#" * 2**26)
+    with pytest.raises(BadInput, match="larger than 32 MiB"):
+        read(CLEAN + "#" * 2**25)

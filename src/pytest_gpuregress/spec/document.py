@@ -14,9 +14,9 @@ from typing import Any
 import yaml
 
 from pytest_gpuregress.errors import BadInput, Mistake, Mistakes, Place, bad
-from pytest_gpuregress.spec import excerpt
+from pytest_gpuregress.spec import bracketed, excerpt
 
-MAX_BYTES = 64 * 2**20
+MAX_BYTES = 32 * 2**20
 MAX_DEPTH = 32
 MAX_ALIASED_NODES = 5_000_000
 
@@ -40,11 +40,12 @@ class Node:
 def read_document(file: Path, mistakes: Mistakes) -> Node:
     """Parse `file`. Faults that leave the rest readable go to `mistakes`; others are raised."""
     text = read_text(file)
+    if tag := re.search(r"%TAG(?<![^\r\n]%TAG)\s", text):  # libyaml compares each with all before it
+        raise bad("%TAG has no use here", "Remove the line.", _place_of(tag, file))
     if len(text) > excerpt.MAX_LENGTH:
         _look_for_excess(file, text)
     if stray := yaml.reader.Reader.NON_PRINTABLE.search(text):
-        place = Place(file, text.count("\n", 0, stray.start()) + 1)
-        raise bad(f"control character {stray[0]!r}", "Remove it, and save the file as UTF-8.", place)
+        raise bad(f"control character {stray[0]!r}", "Remove it, and save the file as UTF-8.", _place_of(stray, file))
     try:
         documents = _TreeBuilder(file, text, mistakes).documents()
     except yaml.MarkedYAMLError as error:
@@ -75,17 +76,26 @@ def read_text(file: Path) -> str:
 
 def _look_for_excess(file: Path, text: str) -> None:
     """So that a limit that is passed late in a large file need not wait for all that comes before."""
-    lines, end = excerpt.telling_lines(text)
-    builder = _TreeBuilder(file, lines, Mistakes())
+    outline = bracketed.outline(text)
+    if outline and (line := bracketed.line_deeper_than(MAX_DEPTH, outline)):
+        raise _too_deep(Place(file, line))
+    kept, other_uses = excerpt.excerpt(outline or text, is_bracketed=bool(outline))
+    builder = _TreeBuilder(file, kept, Mistakes())
+    left_out = Node({}, Place(file))
+    builder.anchors, builder.extents = dict.fromkeys(excerpt.aliases(kept), left_out), {left_out: (0, 0)}
     try:
         builder.documents()
     except _Excess:
         raise
     except (BadInput, yaml.YAMLError):
         return  # perhaps only for want of the other lines
-    for name, times in excerpt.aliases(text, end).items() if builder.anchors else ():
+    for name, times in other_uses.items():
         if node := builder.anchors.get(name):
             builder.count_alias(node, 0, node.place, times)
+
+
+def _place_of(found: re.Match[str], file: Path) -> Place:
+    return Place(file, found.string.count("\n", 0, found.start()) + 1)
 
 
 def _syntax_error(file: Path, text: str, error: yaml.MarkedYAMLError) -> BadInput:
@@ -96,8 +106,7 @@ def _syntax_error(file: Path, text: str, error: yaml.MarkedYAMLError) -> BadInpu
     if source.startswith("```"):
         return bad("a Markdown fence was pasted in", "Remove the lines of backticks.", Place(file, line))
     if stuck := re.search(r":\xa0", text):
-        place = Place(file, text.count("\n", 0, stuck.start()) + 1)
-        return bad("a no-break space follows a key", "Type a plain space.", place)
+        return bad("a no-break space follows a key", "Type a plain space.", _place_of(stuck, file))
     advice = 'Check indentation and brackets. Quote text that holds ": " or a bracket, or starts with >, !, *, ` or @.'
     if error.context_mark and error.context_mark.line + 1 != line:
         advice += f" The enclosing part starts on line {error.context_mark.line + 1}."
@@ -122,16 +131,21 @@ class _TreeBuilder:
         self.aliased_nodes = 0
 
     def documents(self) -> list[Node]:
-        return [self.build(next(self.events)) for e in self.events if isinstance(e, yaml.DocumentStartEvent)]
+        try:
+            return [self.build(next(self.events)) for e in self.events if isinstance(e, yaml.DocumentStartEvent)]
+        except yaml.MarkedYAMLError as error:
+            if error.problem_mark and "nesting depth" in str(error.problem):  # libyaml looks ahead, and has a limit too
+                raise _too_deep(Place(self.file, error.problem_mark.line + 1)) from None
+            raise
 
     def build(self, event: Any, depth: int = 0, place: Place | None = None) -> Node:
         place = place or Place(self.file, event.start_mark.line + 1)
-        if depth > MAX_DEPTH:
-            raise _too_deep(place)
         if isinstance(event, yaml.ScalarEvent):
             node = self._scalar(event, place)
         elif isinstance(event, yaml.AliasEvent):
             return self._alias(event.anchor, depth, place)
+        elif depth >= MAX_DEPTH:
+            raise _too_deep(place)
         elif isinstance(event, yaml.SequenceStartEvent):
             node = Node(self._list(depth), place)
         else:
@@ -176,7 +190,8 @@ class _TreeBuilder:
         """How many values it has with aliases written out, and how deep they go."""
         if node not in self.extents:
             parts = [self._extent(child) for child in node.children]
-            self.extents[node] = 1 + sum(size for size, _ in parts), max((1 + height for _, height in parts), default=0)
+            height = isinstance(node.value, list | dict) + max((height for _, height in parts), default=0)
+            self.extents[node] = 1 + sum(size for size, _ in parts), height
         return self.extents[node]
 
     def _map(self, depth: int) -> tuple[dict[str, Node], dict[str, Node]]:

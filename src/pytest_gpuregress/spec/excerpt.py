@@ -6,47 +6,68 @@ searched for many times faster.
 
 import re
 from collections import Counter
+from collections.abc import Callable, Iterable
+from heapq import nlargest
 from itertools import islice
 
 import yaml
 
+from pytest_gpuregress.spec import bracketed
+
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 MAX_LENGTH = 2**18
-MAX_TELLTALES = 2_000
+TELLTALES_OF_A_KIND = 200
 
-_TELLTALES = (
-    r"&(?<=[\s\[{,]&)[\w-]",  # an anchor
+_DEEP_PARTS = (
     r"\n {30}(?= *[^\s#])",
-    r"- - - - (?:- ){12}",
-    r"\[(?=[^]]{0,200}\[)(?:[^][]{0,200}\[){7}",  # the look ahead only saves time
-    r"\{(?=[^}]{0,200}\{)(?:[^{}]{0,200}\{){7}",
+    r"- - - - (?:- ){12}.*",
+    r"\[(?=[^[\n]*\[|[^]]{0,200}\[)(?:[^[\n]*\[|[^][\n]*\n[^][]{0,200}\[){11}.*",  # the look ahead only saves time
+    r"\{(?=[^{\n]*\{|[^}]{0,200}\{)(?:[^{\n]*\{|[^{}\n]*\n[^{}]{0,200}\{){11}.*",
 )
 _LINE_START = re.compile(r"( *)(-(?!\S))?")
+_BRACKET = re.compile(r" *[\[{]")
 _COMMENT_WITH_A_STAR = re.compile(r"#.{0,1000}\*.*\n?")
-_ALIAS = re.compile(r"\*(?:(?<=[-:,] \*)|(?<=\[\*))([\w-]+)(?= *[],}\r\n])")
+_ANCHOR = re.compile(r"&(?<=[\s\[{,]&)([\w-]+)")
+_ALIAS = re.compile(r"\*(?:(?<=[-:, ] \*)|(?<=[\[,]\*))([\w-]+)(?= *[],}#\r\n]|\Z)")
 
 
-def telling_lines(text: str) -> tuple[str, int]:
-    """Every anchor and deep part, inside the lines that enclose it, at its own line number; and where the last ends.
+def excerpt(text: str, is_bracketed: bool) -> tuple[str, Counter[str]]:
+    """The most used anchors and the deep parts, at their own line numbers; and the aliases that it leaves out."""
+    anchors = [(found.start(), found[1]) for found in _ANCHOR.finditer(text)] if "&" in text else []
+    uses = aliases(text) if anchors else Counter[str]()
+    chosen = nlargest(TELLTALES_OF_A_KIND, reversed(anchors), key=lambda anchor: uses.get(anchor[1], 0))
+    telltales = [at for at, _ in chosen]
+    if is_bracketed:
+        kept = "[" + _kept(text, telltales, lambda at, _: [(at, bracketed.value_end(text, at, MAX_LENGTH))], ",") + "]"
+    else:
+        kept = _kept(text, telltales + _deep_parts(text), lambda at, kept_to: _spans(text, at, kept_to), "")
+    definitions, counted = Counter(name for _, name in anchors), aliases(kept)
+    return kept, Counter({name: uses[name] - counted[name] for _, name in chosen if definitions[name] == 1})
 
-    Empty if they are many.
-    """
-    found = [match for each in _TELLTALES for match in islice(re.finditer(each, text), MAX_TELLTALES + 1)]
-    if len(found) > MAX_TELLTALES:
-        return "", 0
-    parts, kept_to, length = [], 0, 0
-    for at in sorted(match.start() + 1 for match in found):
-        for start, end in _spans(text, at, kept_to) if at > kept_to else ():
-            if (length := length + end - start) > MAX_LENGTH:
-                return "", 0
-            parts += ["\n" * text.count("\n", kept_to, start), text[start:end]]
+
+def aliases(text: str) -> Counter[str]:
+    uses = Counter(_ALIAS.findall(text))
+    uses.subtract(_ALIAS.findall("".join(_COMMENT_WITH_A_STAR.findall(text))))
+    return uses
+
+
+def _deep_parts(text: str) -> list[int]:
+    chosen, half = [], TELLTALES_OF_A_KIND // 2
+    for pattern in _DEEP_PARTS:
+        found = [each.start() + 1 for each in islice(re.finditer(pattern, text), MAX_LENGTH)]
+        chosen += found[:half] + found[-half:]
+    return chosen
+
+
+def _kept(text: str, telltales: list[int], spans: Callable[[int, int], Iterable[tuple[int, int]]], comma: str) -> str:
+    parts, kept_to, room = [], 0, MAX_LENGTH
+    for at in sorted(telltales):
+        for start, end in spans(at, kept_to) if at > kept_to else ():
+            parts += ["\n" * text.count("\n", kept_to, start), text[start : min(end, start + room)], comma]
+            if (room := room - (end - start)) <= 0:
+                return "".join(parts)
             kept_to = end
-    return "".join(parts), kept_to
-
-
-def aliases(text: str, start: int) -> Counter[str]:
-    comments = "".join(_COMMENT_WITH_A_STAR.findall(text, start))
-    return Counter(_ALIAS.findall(text, start)) - Counter(_ALIAS.findall(comments))
+    return "".join(parts)
 
 
 def _spans(text: str, at: int, kept_to: int) -> list[tuple[int, int]]:
@@ -57,7 +78,7 @@ def _spans(text: str, at: int, kept_to: int) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
     while start is not None:
         end = text.find("\n", start)
-        is_only_a_parent = spans and end - start < MAX_LENGTH and _stands_alone(text[start:end])
+        is_only_a_parent = spans and not _BRACKET.match(text, spans[0][0]) and _stands_alone(text[start:end])
         spans = [(start, end), *spans] if is_only_a_parent else [(start, _block_end(text, start))]
         start = _parent(text, start, kept_to)
     return spans
@@ -89,6 +110,6 @@ def _shallower_than(level: int) -> str:
 def _stands_alone(line: str) -> bool:
     """Not if it leaves a quote or a bracket open."""
     try:
-        return bool(list(yaml.parse(line, LOADER)))
+        return len(line) < MAX_LENGTH and bool(list(yaml.parse(line, LOADER)))
     except yaml.YAMLError:
         return False

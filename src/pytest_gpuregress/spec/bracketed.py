@@ -1,0 +1,62 @@
+"""The shape of a large file that is all in brackets, as JSON is, found without parsing it."""
+
+import re
+from array import array
+from itertools import accumulate
+from operator import indexOf
+
+_OPENING = re.compile(r"(?:[\s-]|#.*\n)*[\[{]")
+_QUOTED_OR_COMMENT = re.compile(
+    r""" "(?<=[\s\[{,:]") [^"\\]* (?:\\[\s\S] [^"\\]*)* "(?=\s*[]},:\#])
+       | '(?<=[\s\[{,:]') [^']* (?:'' [^']*)* '(?=\s*[]},:\#])
+       | \#(?<!\S\#) .* """,
+    re.VERBOSE,
+)
+_STEPS = bytes.maketrans(b"[{]}\n", b"\x01\x01\xff\xff\x00")  # as signed bytes
+
+
+def outline(text: str) -> str | None:
+    """The text at its own line numbers, less any quoted text or comment that could pass for structure.
+
+    None if the file is not in brackets.
+    """
+    if not _OPENING.match(text[:10_000]):
+        return None
+    return _json_brackets(text) or _QUOTED_OR_COMMENT.sub(_stand_in, text)
+
+
+def line_deeper_than(limit: int, outline: str) -> int | None:
+    steps = _only(b"[{]}\n", outline.encode()).translate(_STEPS)
+    try:
+        return steps.count(0, 0, indexOf(accumulate(array("b", steps)), limit + 1)) + 1
+    except ValueError:
+        return None
+
+
+def value_end(outline: str, start: int, most: int) -> int:
+    depth = 0
+    for mark in re.compile(r"[][{},]").finditer(outline, start, start + most):
+        depth += (mark[0] in "[{") - (mark[0] in "]}")
+        if depth < 0 or (depth == 0 and mark[0] == ","):
+            return mark.start()
+    return start + most
+
+
+def _stand_in(found: re.Match[str]) -> str:
+    return "" if found[0].startswith("#") else "a" + "\n" * found[0].count("\n")
+
+
+def _json_brackets(text: str) -> str | None:
+    """JSON has too many quotes for a pattern to visit each in time, but they pair off."""
+    if not re.match(r'[\s\[{]*"', text):
+        return None
+    data = text.encode()
+    if b"\\" in data:
+        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    parts = _only(b"\"[{]}\n'#&", data).replace(b'""', b"").decode().split('"')
+    brackets = "".join(parts[::2])
+    return None if any(mark in brackets for mark in "'#&") or "\n" in "".join(parts[1::2]) else brackets
+
+
+def _only(wanted: bytes, data: bytes) -> bytes:
+    return data.translate(None, bytes(range(256)).translate(None, wanted))
