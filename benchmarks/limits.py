@@ -10,7 +10,8 @@ from pathlib import Path
 
 import yaml
 
-from pytest_gpuregress.spec.document import MAX_ALIASED_NODES, MAX_BYTES
+from pytest_gpuregress.spec.document import MAX_BYTES
+from pytest_gpuregress.spec.tree import MAX_ALIASED_NODES
 
 ENTRY = """\
   bug-NUMBER:
@@ -42,7 +43,8 @@ def typed_files(size: int) -> dict[str, str]:
         "aliases of aliases": cases + BOMB,
         "one alias in every case": tags + cases.replace("[dot]", "*tags"),
         "an anchor in every case": "cases:\n" + repeated(ENTRY.replace("[dot]", "&tNUMBER [dot]"), size) + BOMB,
-        "all cases, many times": f"cases: &all{cases[6:]}x-copies: [{'*all, ' * 2000}]\n",
+        "an anchor on all cases": f"cases: &all{cases[6:]}x-copies: [{'*all, ' * 10}]\n",
+        "nothing but aliases": f"x-one: &a 1\nx-many: [{'*a,' * (max(size, 2**21) // 3 - 10)}]\n",
         "size": cases.ljust(MAX_BYTES + 1),
     }
 
@@ -71,7 +73,7 @@ def seconds_to_refuse(root: Path) -> float:
 with tempfile.TemporaryDirectory() as folder:
     index = Path(folder, "corpus/index.yaml")
     index.parent.mkdir()
-    for size in (2**16, 2**22, MAX_BYTES):
+    for size in (2**18, 2**22, MAX_BYTES):
         for name, text in (typed_files(size) | written_files(size)).items():
             index.write_text(text)
             ours = statistics.median(seconds_to_refuse(Path(folder)) for _ in range(3))

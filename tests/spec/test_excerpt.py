@@ -9,6 +9,7 @@ import yaml
 
 from pytest_gpuregress.errors import BadInput, Mistakes
 from pytest_gpuregress.spec import document, excerpt
+from pytest_gpuregress.spec.tree import MAX_DEPTH
 
 CASES = "".join(f"  bug-{n}:\n    title: {'Tom & Jerry [1] ' * 8}\n    tags: [a]\n" for n in range(2000))
 START = f"cases:\n  early: {{title: *unknown}}\n{CASES}  last:\n"
@@ -45,6 +46,10 @@ def read(tmp_path):
         (f"{START}    a:\n" + "      [\n" * 40, ":6034: nested more"),
         (START.replace("[a]", "&tags [a]") + BOMB, ":6073: aliases expand"),
         (START.replace("[a]", f"[a,\n{' ' * 32}b]") + f"    a:\n{STAIRS}", ":8033: nested more"),
+        (f"{START}    a: &long [{'a, ' * 200_000}]\n", ":6004: &long marks more"),
+        (f"{START}    a: &long\n" + "    - a\n" * 200_000, ":6004: &long marks more"),
+        (f"{START}    a: &long {'a' * 100_001}\n", ":6004: &long marks more"),
+        (f"{START}    a: &a 1\n    b: [{'*a, ' * 500_001}]\n", ":6004: more than 500,000 aliases"),
     ],
     ids=[
         "brackets",
@@ -61,6 +66,10 @@ def read(tmp_path):
         "a bracket on each line",
         "among many anchors",
         "among many long indents",
+        "an anchor on a long line",
+        "an anchor on many lines",
+        "an anchor on a long text",
+        "nothing but aliases",
     ],
 )
 def test_an_excess_at_the_end_is_found_without_reading_the_rest(read, text, message, line_end):
@@ -78,8 +87,20 @@ def test_an_excess_at_the_end_is_found_without_reading_the_rest(read, text, mess
         f"{START}# {DEEP}\n    a: |\n      {DEEP}\n",
         WIDE + START.replace("[a]", "[a]  # was: *wide"),
         "x-wide: &wide a\n" + START.replace("[a]", "*wide") + WIDE,
+        "x-note: &note |+\n  a\n" + START + "    - a\n" * 200_000 + WIDE,
+        START + WIDE.replace("[", "\n- [") + "# a\n" * 50_000 + "x-more: a\n",
     ],
-    ids=["quoted", "plain", "over lines", "a block", "a comment", "a comment's alias", "a name used again"],
+    ids=[
+        "quoted",
+        "plain",
+        "over lines",
+        "a block",
+        "a comment",
+        "a comment's alias",
+        "a name used again",
+        "anchors far apart",
+        "comments after an anchor",
+    ],
 )
 def test_text_that_only_looks_like_an_excess_is_none(read, text):
     with pytest.raises(BadInput, match="unknown names no anchor"):
@@ -153,8 +174,9 @@ def test_a_large_file_that_just_meets_the_limits_is_read(read, monkeypatch, writ
         top = random_tree(chance, chance.randint(1, 30), [] if write in YAML_WRITERS else None)
         tree = {"top": top, "padding": "a" * excerpt.MAX_LENGTH}
         _, depth, added = extent(tree, {})
-        monkeypatch.setattr(document, "MAX_DEPTH", depth)
-        monkeypatch.setattr(document, "MAX_ALIASED_NODES", added)
+        monkeypatch.setattr(excerpt, "MAX_DEPTH", depth)
+        for limit, value in {"DEPTH": depth, "ALIASED_NODES": added, "ANCHORED_LENGTH": document.MAX_BYTES}.items():
+            monkeypatch.setattr(f"pytest_gpuregress.spec.tree.MAX_{limit}", value)
         assert read(write(tree)).value.keys() == tree.keys()
 
 
@@ -168,7 +190,7 @@ def written_with(write, last):
 @pytest.mark.parametrize("wrap", [lambda inner: [["a"], inner], lambda inner: {"a": {"b": "c"}, "d": inner}])
 def test_one_level_too_many_is_found_early_however_it_was_written(read, write, wrap):
     last = ["a"]
-    for _ in range(document.MAX_DEPTH - 2):
+    for _ in range(MAX_DEPTH - 2):
         last = wrap(last)
     with pytest.raises(BadInput, match="control character"):
         read(written_with(write, last))

@@ -14,8 +14,9 @@ from pytest_gpuregress.errors import BadInput, Mistakes, Place, bad, short_path
 from pytest_gpuregress.files import write_whole
 from pytest_gpuregress.judge.metric import Metric
 from pytest_gpuregress.spec import values
-from pytest_gpuregress.spec.document import Node, read_document
+from pytest_gpuregress.spec.document import read_document
 from pytest_gpuregress.spec.layout import baselines_folder
+from pytest_gpuregress.spec.tree import Node
 from pytest_gpuregress.spec.values import each, text
 
 FORMAT = 1

@@ -1,4 +1,4 @@
-"""The few lines of a large YAML file that could pass a limit, found without parsing the rest.
+"""Finds a limit passed late in a large YAML file, by reading only the few lines that could pass one.
 
 Even libyaml takes seconds to reach the end of such a file. Each pattern here starts with plain text, which is
 searched for many times faster.
@@ -6,15 +6,19 @@ searched for many times faster.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from heapq import nlargest
 from itertools import islice
+from pathlib import Path
 
 import yaml
 
+from pytest_gpuregress.errors import BadInput, Mistakes, Place
 from pytest_gpuregress.spec import bracketed
+from pytest_gpuregress.spec.tree import LOADER, MAX_ALIASES, MAX_DEPTH, Excess, Node, TreeBuilder, too_deep
 
-LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+Spans = list[tuple[int, int]]
+
 MAX_LENGTH = 2**18
 TELLTALES_OF_A_KIND = 200
 
@@ -26,29 +30,50 @@ _DEEP_PARTS = (
 )
 _LINE_START = re.compile(r"( *)(-(?!\S))?")
 _BRACKET = re.compile(r" *[\[{]")
-_COMMENT_WITH_A_STAR = re.compile(r"#.{0,1000}\*.*\n?")
+_COMMENT_WITH_A_STAR = re.compile(r"#.{0,1000}\*.*")
 _ANCHOR = re.compile(r"&(?<=[\s\[{,]&)([\w-]+)")
 _ALIAS = re.compile(r"\*(?:(?<=[-:, ] \*)|(?<=[\[,]\*))([\w-]+)(?= *[],}#\r\n]|\Z)")
 
 
-def excerpt(text: str, is_bracketed: bool) -> tuple[str, Counter[str]]:
-    """The most used anchors and the deep parts, at their own line numbers; and the aliases that it leaves out."""
-    anchors = [(found.start(), found[1]) for found in _ANCHOR.finditer(text)] if "&" in text else []
-    uses = aliases(text) if anchors else Counter[str]()
-    chosen = nlargest(TELLTALES_OF_A_KIND, reversed(anchors), key=lambda anchor: uses.get(anchor[1], 0))
-    telltales = [at for at, _ in chosen]
-    if is_bracketed:
-        kept = "[" + _kept(text, telltales, lambda at, _: [(at, bracketed.value_end(text, at, MAX_LENGTH))], ",") + "]"
+def look_for_excess(file: Path, text: str) -> None:
+    if len(text) <= MAX_LENGTH:
+        return
+    outline = bracketed.outline(text)
+    if outline and (line := bracketed.line_deeper_than(MAX_DEPTH, outline)):
+        raise too_deep(Place(file, line))
+    anchors, uses = _most_used_anchors(outline or text)
+    if outline:
+        kept = "[" + _kept(outline, anchors, _bracketed_spans, separator=",") + "]"
     else:
-        kept = _kept(text, telltales + _deep_parts(text), lambda at, kept_to: _spans(text, at, kept_to), "")
-    definitions, counted = Counter(name for _, name in anchors), aliases(kept)
-    return kept, Counter({name: uses[name] - counted[name] for _, name in chosen if definitions[name] == 1})
+        kept = _kept(text, anchors + _deep_parts(text), _spans)
+    _read(file, kept, uses)
 
 
-def aliases(text: str) -> Counter[str]:
-    uses = Counter(_ALIAS.findall(text))
-    uses.subtract(_ALIAS.findall("".join(_COMMENT_WITH_A_STAR.findall(text))))
-    return uses
+def _read(file: Path, kept: str, uses_in_the_file: Mapping[str, int]) -> None:
+    builder, counted, left_out = TreeBuilder(file, kept, Mistakes()), _aliases(kept), Node({}, Place(file))
+    builder.anchors, builder.extents = dict.fromkeys(counted, left_out), {left_out: (0, 0)}
+    try:
+        builder.documents()
+    except Excess:
+        raise
+    except (BadInput, yaml.YAMLError):
+        return  # perhaps only for want of the other lines
+    for name, times in uses_in_the_file.items():
+        if node := builder.anchors.get(name):
+            builder.count_alias(node, 0, node.place, times - counted[name])
+
+
+def _most_used_anchors(text: str) -> tuple[list[int], dict[str, int]]:
+    """Where they are, and how often each is used, unless another anchor has its name."""
+    anchors = [(found.start(), found[1]) for found in _ANCHOR.finditer(text)] if "&" in text else []
+    uses = _aliases(text) if anchors else Counter[str]()
+    chosen = nlargest(TELLTALES_OF_A_KIND, reversed(anchors), key=lambda anchor: uses.get(anchor[1], 0))
+    definitions = Counter(name for _, name in anchors)
+    return [at for at, _ in chosen], {name: uses[name] for _, name in chosen if definitions[name] == 1}
+
+
+def _aliases(text: str) -> Counter[str]:
+    return Counter(_ALIAS.split(_COMMENT_WITH_A_STAR.sub("", text), MAX_ALIASES + 1)[1::2])
 
 
 def _deep_parts(text: str) -> list[int]:
@@ -59,29 +84,34 @@ def _deep_parts(text: str) -> list[int]:
     return chosen
 
 
-def _kept(text: str, telltales: list[int], spans: Callable[[int, int], Iterable[tuple[int, int]]], comma: str) -> str:
+def _kept(text: str, telltales: list[int], spans: Callable[[str, int, int], Spans], separator: str = "") -> str:
+    """Each part keeps its line number."""
     parts, kept_to, room = [], 0, MAX_LENGTH
     for at in sorted(telltales):
-        for start, end in spans(at, kept_to) if at > kept_to else ():
-            parts += ["\n" * text.count("\n", kept_to, start), text[start : min(end, start + room)], comma]
+        for start, end in spans(text, at, kept_to) if at > kept_to else ():
+            parts += ["\n" * text.count("\n", kept_to, start), text[start : min(end, start + room)], separator]
             if (room := room - (end - start)) <= 0:
                 return "".join(parts)
             kept_to = end
     return "".join(parts)
 
 
-def _spans(text: str, at: int, kept_to: int) -> list[tuple[int, int]]:
+def _spans(text: str, at: int, kept_to: int) -> Spans:
     """Of the lines that lead to a line, then of it and all that it encloses."""
     start: int | None = text.rfind("\n", 0, at) + 1
     if text[start:at].lstrip().startswith("#"):
         return []
-    spans: list[tuple[int, int]] = []
+    spans: Spans = []
     while start is not None:
         end = text.find("\n", start)
         is_only_a_parent = spans and not _BRACKET.match(text, spans[0][0]) and _stands_alone(text[start:end])
         spans = [(start, end), *spans] if is_only_a_parent else [(start, _block_end(text, start))]
         start = _parent(text, start, kept_to)
     return spans
+
+
+def _bracketed_spans(outline: str, at: int, _kept_to: int) -> Spans:
+    return [(at, bracketed.value_end(outline, at, MAX_LENGTH))]
 
 
 def _block_end(text: str, start: int) -> int:

@@ -6,7 +6,8 @@ from itertools import pairwise, repeat
 from pathlib import Path
 
 from pytest_gpuregress.errors import Mistake, Mistakes
-from pytest_gpuregress.spec.document import Node, read_document, read_text
+from pytest_gpuregress.spec.document import read_document, read_text
+from pytest_gpuregress.spec.tree import Node
 
 _MAY_HOLD_A_NUMBER_SIGN = {"title", "issue", "report_to"}
 
