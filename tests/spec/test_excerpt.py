@@ -49,7 +49,7 @@ def read(tmp_path):
         (f"{START}    a: &long [{'a, ' * 200_000}]\n", ":6004: &long marks more"),
         (f"{START}    a: &long\n" + "    - a\n" * 200_000, ":6004: &long marks more"),
         (f"{START}    a: &long {'a' * 100_001}\n", ":6004: &long marks more"),
-        (f"{START}    a: &a 1\n    b: [{'*a, ' * 500_001}]\n", ":6004: more than 500,000 aliases"),
+        (f"{START}    a: &a 1\n    b: [{'*a, ' * 500_001}]\n", ":1: more than 500,000 aliases"),
     ],
     ids=[
         "brackets",

@@ -64,6 +64,8 @@ def test_a_user_adds_a_chip(project):
         ("toolchains: {a: {pip: ['--index-url x']}}", "not a requirement"),
         ("toolchains: {a: {conda: ['other::x']}}", "not a conda-forge package"),
         ("toolchains: {a: {pip: [x], interpreter: python}}", "interpreter cannot go with pip"),
+        ("toolchains: {a: {pip: [x], exclude_newer: 2026-02-30}}", '"2026-02-30" is not a date'),
+        ("toolchains: {a: {pip: [x], exclude_newer: 20260131}}", '"20260131" is not a date'),
         ("toolchains: {a: {}}", "holds nothing"),
         ("toolchains: {current: {pip: [x]}}", "is taken"),
         ("toolchains: {a: {versions: [1], pip: [x]}}", "do not agree"),

@@ -15,7 +15,16 @@ import yaml
 
 from pytest_gpuregress.errors import BadInput, Mistakes, Place
 from pytest_gpuregress.spec import bracketed
-from pytest_gpuregress.spec.tree import LOADER, MAX_ALIASES, MAX_DEPTH, Excess, Node, TreeBuilder, too_deep
+from pytest_gpuregress.spec.tree import (
+    LOADER,
+    MAX_ALIASES,
+    MAX_DEPTH,
+    Excess,
+    Node,
+    TreeBuilder,
+    too_deep,
+    too_many_aliases,
+)
 
 Spans = list[tuple[int, int]]
 
@@ -30,7 +39,7 @@ _DEEP_PARTS = (
 )
 _LINE_START = re.compile(r"( *)(-(?!\S))?")
 _BRACKET = re.compile(r" *[\[{]")
-_COMMENT_WITH_A_STAR = re.compile(r"#.{0,1000}\*.*")
+_COMMENT_WITH_A_STAR = re.compile(r"#[^#*\n]*\*.*")
 _ANCHOR = re.compile(r"&(?<=[\s\[{,]&)([\w-]+)")
 _ALIAS = re.compile(r"\*(?:(?<=[-:, ] \*)|(?<=[\[,]\*))([\w-]+)(?= *[],}#\r\n]|\Z)")
 
@@ -41,12 +50,12 @@ def look_for_excess(file: Path, text: str) -> None:
     outline = bracketed.outline(text)
     if outline and (line := bracketed.line_deeper_than(MAX_DEPTH, outline)):
         raise too_deep(Place(file, line))
-    anchors, uses = _most_used_anchors(outline or text)
+    anchors, uses = _most_used_anchors(file, outline or text)
     if outline:
-        kept = "[" + _kept(outline, anchors, _bracketed_spans, separator=",") + "]"
+        _read(file, "[" + _kept(outline, anchors, _bracketed_spans, separator=",") + "]", uses)
     else:
-        kept = _kept(text, anchors + _deep_parts(text), _spans)
-    _read(file, kept, uses)
+        _read(file, _kept(text, anchors, _spans), uses)
+        _read(file, _kept(text, _deep_parts(text), _spans), {})
 
 
 def _read(file: Path, kept: str, uses_in_the_file: Mapping[str, int]) -> None:
@@ -63,10 +72,12 @@ def _read(file: Path, kept: str, uses_in_the_file: Mapping[str, int]) -> None:
             builder.count_alias(node, 0, node.place, times - counted[name])
 
 
-def _most_used_anchors(text: str) -> tuple[list[int], dict[str, int]]:
+def _most_used_anchors(file: Path, text: str) -> tuple[list[int], dict[str, int]]:
     """Where they are, and how often each is used, unless another anchor has its name."""
     anchors = [(found.start(), found[1]) for found in _ANCHOR.finditer(text)] if "&" in text else []
     uses = _aliases(text) if anchors else Counter[str]()
+    if uses.total() > MAX_ALIASES:
+        raise too_many_aliases(Place(file))
     chosen = nlargest(TELLTALES_OF_A_KIND, reversed(anchors), key=lambda anchor: uses.get(anchor[1], 0))
     definitions = Counter(name for _, name in anchors)
     return [at for at, _ in chosen], {name: uses[name] for _, name in chosen if definitions[name] == 1}

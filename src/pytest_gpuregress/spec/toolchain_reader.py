@@ -1,7 +1,9 @@
 """The reader of a matrix's `toolchains`."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 from pytest_gpuregress.errors import Mistake, Mistakes, bad
@@ -32,6 +34,16 @@ def _index(node: Node) -> str:
     return text(node) if "://" in text(node) else _path(node).as_uri()
 
 
+@shaped(TEXT)
+def _date(node: Node) -> str:
+    """A time may follow it."""
+    day = text(node).partition("T")[0]
+    with suppress(ValueError):
+        if date.fromisoformat(day).isoformat() == day:
+            return text(node)
+    raise bad(f'"{node.value}" is not a date', "Write it like 2026-01-31.", node.place)
+
+
 KEYS: values.Schema = {
     "versions": values.items,
     "pip": requirements,
@@ -40,7 +52,7 @@ KEYS: values.Schema = {
     "python": values.checked(r"\w[\w.+@-]*", "a Python version", "Write it like 3.12."),
     "env": values.environment,
     "index": each(_index),
-    "exclude_newer": values.checked(r"\d{4}-\d\d-\d\d(T\S+)?", "a date", "Write it like 2026-01-31."),
+    "exclude_newer": _date,
     "refresh": values.duration,
 }
 

@@ -45,6 +45,10 @@ def too_deep(place: Place) -> Excess:
     return Excess(Mistake(f"nested more than {MAX_DEPTH} deep", "Check the brackets and the aliases.", place))
 
 
+def too_many_aliases(place: Place) -> Excess:
+    return Excess(Mistake(f"more than {MAX_ALIASES:,} aliases", "Split the file.", place))
+
+
 def _check_reach(anchored: Any, place: Place, event: Any) -> Any:
     """Blank lines and comments after the last value do not count."""
     end = event.start_mark.index + len(getattr(event, "value", "").rstrip())
@@ -90,7 +94,7 @@ class TreeBuilder:
         if depth + height > MAX_DEPTH:
             raise too_deep(place)
         if self.aliases > MAX_ALIASES:
-            raise Excess(Mistake(f"more than {MAX_ALIASES:,} aliases", "Split the file.", place))
+            raise too_many_aliases(place)
         if self.aliased_nodes > MAX_ALIASED_NODES:
             raise Excess(Mistake(f"aliases expand to more than {MAX_ALIASED_NODES:,} values", "Use fewer.", place))
 
