@@ -10,8 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from pytest_gpuregress.spec.document import MAX_BYTES
-from pytest_gpuregress.spec.tree import MAX_ALIASED_NODES
+from pytest_gpuregress.spec.limits import MAX_ALIASED_NODES, MAX_BYTES
 
 ENTRY = """\
   bug-NUMBER:
@@ -24,12 +23,13 @@ ENTRY = """\
         match: data type NUMBER not supported
 """
 BOMB = "    x-0: &a0 [1]\n" + "".join(f"    x-{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(12))
-STAIRS = "".join(f"{' ' * (4 + 2 * step)}x-step:\n" for step in range(40))
-DEEP = "[" * 40 + "]" * 40
+STAIRS = "".join(f"{' ' * (4 + 2 * step)}x-step:\n" for step in range(120))
+SPREAD = "".join(f"    x-{n}: [&a{n} [{'a,' * 80}], {f'*a{n},' * 80}]\n" for n in range(900))
+DEEP = "[" * 120 + "]" * 120
 
 
 def repeated(entry: str, size: int) -> str:
-    count = (size - 2**14) // len(entry.replace("NUMBER", "000000"))
+    count = (size - 2**15) // len(entry.replace("NUMBER", "000000"))
     return "".join(entry.replace("NUMBER", f"{number:06}") for number in range(count))
 
 
@@ -38,11 +38,13 @@ def typed_files(size: int) -> dict[str, str]:
     tags = f"x-tags: &tags [{'a,' * (MAX_ALIASED_NODES // cases.count('script') + 1)}]\n"
     return {
         "brackets": f"{cases}    x-deep: {DEEP}\n",
-        "brackets beside others": f"{cases}    x-deep: {'[[], ' * 40}{']' * 40}\n",
+        "brackets beside others": f"{cases}    x-deep: {'[[], ' * 120}{']' * 120}\n",
         "indentation": cases + STAIRS,
         "aliases of aliases": cases + BOMB,
         "one alias in every case": tags + cases.replace("[dot]", "*tags"),
-        "an anchor in every case": "cases:\n" + repeated(ENTRY.replace("[dot]", "&tNUMBER [dot]"), size) + BOMB,
+        "a chain of aliases": f"{cases}    x-0: &a [1]\n" + "".join(f"    x-{n + 1}: &a [*a]\n" for n in range(120)),
+        "aliases of many anchors": "cases:\n" + repeated(ENTRY, size - len(SPREAD)) + SPREAD,
+        "an anchor in every case": "cases:\n" + repeated(ENTRY.replace("[dot]", "&tags [dot]"), max(size, 2**19)),
         "an anchor on all cases": f"cases: &all{cases[6:]}x-copies: [{'*all, ' * 10}]\n",
         "nothing but aliases": f"x-one: &a 1\nx-many: [{'*a,' * (max(size, 2**21) // 3 - 10)}]\n",
         "size": cases.ljust(MAX_BYTES + 1),
@@ -51,14 +53,19 @@ def typed_files(size: int) -> dict[str, str]:
 
 def written_files(size: int) -> dict[str, str]:
     entry = yaml.safe_load(ENTRY)
+    bomb = yaml.safe_load(BOMB)["x-12"]
     forms = {
-        "JSON": json.dumps(entry),
-        "indented JSON": json.dumps(entry, indent=2),
-        "YAML in brackets": yaml.dump(entry, default_flow_style=True),
+        "JSON": (json.dumps(entry), DEEP),
+        "indented JSON": (json.dumps(entry, indent=2), DEEP),
+        "YAML in brackets": (yaml.dump(entry, default_flow_style=True), DEEP),
+        "the same, all in quotes": (
+            yaml.dump(entry, default_flow_style=True, default_style='"'),
+            yaml.dump(bomb, default_flow_style=True),
+        ),
     }
     return {
-        name: f'{{"cases": {{{repeated(text.strip()[1:-1] + ",", size)} "last": {DEEP}}}}}'
-        for name, text in forms.items()
+        name: f'{{"cases": {{{repeated(text.strip()[1:-1] + ",", size)} "last": {excess}}}}}'
+        for name, (text, excess) in forms.items()
     }
 
 

@@ -3,19 +3,20 @@
 import json
 import random
 from functools import partial
+from itertools import islice
 
 import pytest
 import yaml
 
 from pytest_gpuregress.errors import BadInput, Mistakes
-from pytest_gpuregress.spec import document, excerpt
-from pytest_gpuregress.spec.tree import MAX_DEPTH
+from pytest_gpuregress.spec import document, excerpt, limits
 
 CASES = "".join(f"  bug-{n}:\n    title: {'Tom & Jerry [1] ' * 8}\n    tags: [a]\n" for n in range(2000))
 START = f"cases:\n  early: {{title: *unknown}}\n{CASES}  last:\n"
-DEEP = "[" * 40 + "]" * 40
-STAIRS = "".join(f"{' ' * (6 + step)}a:\n" for step in range(40))
+DEEP = "[" * 120 + "]" * 120
+STAIRS = "".join(f"{' ' * (6 + step)}a:\n" for step in range(120))
 BOMB = "    a0: &a0 [1]\n" + "".join(f"    a{n + 1}: &a{n + 1}\n" + f"    - *a{n}\n" * 10 for n in range(8))
+SPREAD = "".join(f"    a{n}: [&a{n} [{'a,' * 80}], {f'*a{n},' * 80}]\n" for n in range(900))
 WIDE = f"x-wide: &wide [{'a, ' * 3000}]\n"
 
 
@@ -33,23 +34,27 @@ def read(tmp_path):
     ("text", "message"),
     [
         (f"{START}    a: {DEEP}\n", ":6004: nested more"),
-        (f"{START}    a: {'{a: [' * 20}{']}' * 20}\n", ":6004: nested more"),
-        (f"{START}    a:\n      {'- ' * 40}a\n", ":6005: nested more"),
-        (f"{START}    a:\n{STAIRS}", ":6033: nested more"),
+        (f"{START}    a: {'{a: [' * 60}{']}' * 60}\n", ":6004: nested more"),
+        (f"{START}    a:\n      {'- ' * 120}a\n", ":6005: nested more"),
+        (f"{START}    a:\n{STAIRS}", ":6101: nested more"),
         (f"{START}    e:\n    - &e a\n    t: 'one\n      &two'\n    a: {DEEP}\n", ":6008: nested more"),
         (START + BOMB, ":6073: aliases expand"),
         (WIDE + START.replace("[a]", "*wide"), ":1: aliases expand"),
         (WIDE + START.replace("[a]", "[*wide]"), ":1: aliases expand"),
         (WIDE + START.replace("[a]", "*wide") + "    a: &last a\n", ":1: aliases expand"),
-        (f"{START}    a: {'[[], ' * 40}{']' * 40}\n", ":6004: nested more"),
+        (f"{START}    a: {'[[], ' * 120}{']' * 120}\n", ":6004: nested more"),
         (f"{START}    a: {'[' * 300_000}\n", ":6004: nested more"),
-        (f"{START}    a:\n" + "      [\n" * 40, ":6034: nested more"),
-        (START.replace("[a]", "&tags [a]") + BOMB, ":6073: aliases expand"),
-        (START.replace("[a]", f"[a,\n{' ' * 32}b]") + f"    a:\n{STAIRS}", ":8033: nested more"),
-        (f"{START}    a: &long [{'a, ' * 200_000}]\n", ":6004: &long marks more"),
-        (f"{START}    a: &long\n" + "    - a\n" * 200_000, ":6004: &long marks more"),
-        (f"{START}    a: &long {'a' * 100_001}\n", ":6004: &long marks more"),
-        (f"{START}    a: &a 1\n    b: [{'*a, ' * 500_001}]\n", ":1: more than 500,000 aliases"),
+        (f"{START}    a:\n" + "      [\n" * 120, ":6102: nested more"),
+        (START.replace("[a]", "&tags [a]", 900) + BOMB, ":6073: aliases expand"),
+        (START.replace("[a]", "&tags [a]"), ":3005: more than 1,000 anchors"),
+        (f"{START}{SPREAD}", "aliases expand"),
+        ("x-wide: &wide a\n" + WIDE + START.replace("[a]", "*wide"), ":2: aliases expand"),
+        (f"{START}    a: &a 1\n" + "".join(f"    a{n}: &a [*a]\n" for n in range(120)), ":6106: nested more"),
+        (START.replace("[a]", f"[a,\n{' ' * 48}b]") + f"    a:\n{STAIRS}", ":8101: nested more"),
+        (f"{START}    a: &long [{'a, ' * 200_000}]\n", ":6004: anchors mark more"),
+        (f"{START}    a: &long\n" + "    - a\n" * 200_000, ":6004: anchors mark more"),
+        (f"{START}    a: &long {'a' * 200_001}\n", ":6004: anchors mark more"),
+        (f"{START}    a: &a 1\n    b: [{'*a, ' * 500_001}]\n", ":6004: more than 500,000 aliases"),
     ],
     ids=[
         "brackets",
@@ -65,6 +70,10 @@ def read(tmp_path):
         "a line of any length",
         "a bracket on each line",
         "among many anchors",
+        "an anchor in every case",
+        "aliases spread over many anchors",
+        "an anchor whose name was used before",
+        "a chain of aliases",
         "among many long indents",
         "an anchor on a long line",
         "an anchor on many lines",
@@ -117,7 +126,7 @@ def random_tree(chance, depth, made):
                 f"a\n{DEEP}\n",
                 STAIRS,
                 BOMB,
-                "- " * 40,
+                "- " * 120,
                 '", ' + DEEP,
                 "' &a",
                 "# *a",
@@ -172,17 +181,18 @@ def test_a_large_file_that_just_meets_the_limits_is_read(read, monkeypatch, writ
     chance = random.Random(0)
     for _ in range(15):
         top = random_tree(chance, chance.randint(1, 30), [] if write in YAML_WRITERS else None)
-        tree = {"top": top, "padding": "a" * excerpt.MAX_LENGTH}
+        tree = {"top": top, "padding": "a" * excerpt.QUICKLY_READ}
         _, depth, added = extent(tree, {})
         monkeypatch.setattr(excerpt, "MAX_DEPTH", depth)
-        for limit, value in {"DEPTH": depth, "ALIASED_NODES": added, "ANCHORED_LENGTH": document.MAX_BYTES}.items():
-            monkeypatch.setattr(f"pytest_gpuregress.spec.tree.MAX_{limit}", value)
+        monkeypatch.setattr("pytest_gpuregress.spec.tree.MAX_DEPTH", depth)
+        monkeypatch.setattr(limits, "MAX_ALIASED_NODES", added)
+        monkeypatch.setattr(limits, "MAX_ANCHORED_LENGTH", limits.MAX_BYTES)
         assert read(write(tree)).value.keys() == tree.keys()
 
 
 def written_with(write, last):
     cases = {f"bug-{n}": {"title": 'Tom\'s "dot" #1 & [x' * 12, "tags": ["a"]} for n in range(1000)}
-    copies = {name: {"tags": case["tags"]} for name, case in cases.items()}  # each with an anchor
+    copies = {name: {"tags": case["tags"]} for name, case in islice(cases.items(), 500)}  # each with an anchor
     return write({"early": "FAULT", "cases": cases, "x-copies": copies, "x-last": last}).replace("FAULT", "\0")
 
 
@@ -190,7 +200,7 @@ def written_with(write, last):
 @pytest.mark.parametrize("wrap", [lambda inner: [["a"], inner], lambda inner: {"a": {"b": "c"}, "d": inner}])
 def test_one_level_too_many_is_found_early_however_it_was_written(read, write, wrap):
     last = ["a"]
-    for _ in range(MAX_DEPTH - 2):
+    for _ in range(limits.MAX_DEPTH - 2):
         last = wrap(last)
     with pytest.raises(BadInput, match="control character"):
         read(written_with(write, last))

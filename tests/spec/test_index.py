@@ -118,7 +118,7 @@ def test_a_file_as_people_save_it_means_the_same(read, typed):
         ("script: bug.py", "command: [python, bugs.py]", 5, 'Did you mean "bug.py"?'),
         ("format: 1", "%TAG ! tag:a,2000:\n---\nformat: 1", 1, "%TAG has no use"),
         ("format: 1", "format: 2", 1, "needs a newer pytest-gpuregress"),
-        ("Café", "[" * 50 + "]" * 50, 4, "nested more than"),
+        ("Café", "[" * 150 + "]" * 150, 4, "nested more than"),
         pytest.param("Café", "[" * 5000 + "]" * 5000, 4, "nested more than", id="past libyaml's own limit"),
     ],
 )
@@ -255,7 +255,7 @@ def test_a_shared_rule_need_apply_to_only_one_case(read):
 
 def test_aliases_count_toward_nesting(read):
     levels = "".join(f"x-{n + 1}: &a{n + 1} [[[[*a{n}]]]]\n" for n in range(500))
-    with pytest.raises(BadInput, match=r"index.yaml:9: nested more than 32"):
+    with pytest.raises(BadInput, match=r"index.yaml:27: nested more than 100"):
         read(f"x-0: &a0 [1]\n{levels}{CLEAN}")
 
 

@@ -18,8 +18,8 @@ from pytest_gpuregress.plugin.options import HELP
 from pytest_gpuregress.report.terminal import render
 from pytest_gpuregress.spec import values
 from pytest_gpuregress.spec.layout import find_root
+from pytest_gpuregress.spec.node import Node
 from pytest_gpuregress.spec.project import Sources
-from pytest_gpuregress.spec.tree import Node
 
 Cases = Annotated[list[str] | None, typer.Argument(metavar="CASE", help=HELP["case"], autocompletion=completion.cases)]
 OneCase = Annotated[str, typer.Argument(metavar="CASE", help="A case's id.", autocompletion=completion.cases)]

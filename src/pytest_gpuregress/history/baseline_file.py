@@ -16,7 +16,7 @@ from pytest_gpuregress.judge.metric import Metric
 from pytest_gpuregress.spec import values
 from pytest_gpuregress.spec.document import read_document
 from pytest_gpuregress.spec.layout import baselines_folder
-from pytest_gpuregress.spec.tree import Node
+from pytest_gpuregress.spec.node import Node
 from pytest_gpuregress.spec.values import each, text
 
 FORMAT = 1

@@ -6,17 +6,26 @@ from itertools import accumulate
 from operator import indexOf
 
 _OPENING = re.compile(r"(?:[\s-]|#.*\n)*[\[{]")
+_STARTS, _ENDS, _HARMLESS = r"[\s\[{,:]", r"(?=\s*[]},:#])", r"""[^]"'[{}&*,#\\]*"""
 _QUOTED_OR_COMMENT = re.compile(
-    r""" "(?<=[\s\[{,:]") [^"\\]* (?:\\[\s\S] [^"\\]*)* "(?=\s*[]},:\#])
-       | '(?<=[\s\[{,:]') [^']* (?:'' [^']*)* '(?=\s*[]},:\#])
-       | \#(?<!\S\#) .* """,
-    re.VERBOSE,
+    "|".join(
+        [
+            # Only to save time: many quoted parts in one match, which is left as it is.
+            *(
+                rf"""{q}(?<={_STARTS}{q})({_HARMLESS}{q}(?:[]\s[{{}},:]+{q}{_HARMLESS}{q}){{0,500}}){_ENDS}"""
+                for q in "\"'"
+            ),
+            rf'"(?<={_STARTS}")[^"\\]*(?:\\[\s\S][^"\\]*)*"{_ENDS}',
+            rf"'(?<={_STARTS}')[^']*(?:''[^']*)*'{_ENDS}",
+            r"#(?<!\S#).*",
+        ]
+    )
 )
 _STEPS = bytes.maketrans(b"[{]}\n", b"\x01\x01\xff\xff\x00")  # as signed bytes
 
 
 def outline(text: str) -> str | None:
-    """The text at its own line numbers, less any quoted text or comment that could pass for structure.
+    """The text with its quoted parts and comments blanked; or, of JSON, only the brackets and line ends.
 
     None if the file is not in brackets.
     """
@@ -43,7 +52,10 @@ def value_end(outline: str, start: int, most: int) -> int:
 
 
 def _stand_in(found: re.Match[str]) -> str:
-    return "" if found[0].startswith("#") else "a" + "\n" * found[0].count("\n")
+    if found.lastindex:
+        return found[0]
+    lines = found[0].count("\n")
+    return (" " if found[0].startswith("#") else "a") * (len(found[0]) - lines) + "\n" * lines
 
 
 def _json_brackets(text: str) -> str | None:

@@ -9,9 +9,9 @@ import yaml
 
 from pytest_gpuregress.errors import BadInput, Mistakes, Place, bad
 from pytest_gpuregress.spec.excerpt import look_for_excess
-from pytest_gpuregress.spec.tree import Node, TreeBuilder
-
-MAX_BYTES = 32 * 2**20
+from pytest_gpuregress.spec.limits import MAX_BYTES
+from pytest_gpuregress.spec.node import Node
+from pytest_gpuregress.spec.tree import TreeBuilder
 
 
 def read_document(file: Path, mistakes: Mistakes) -> Node:

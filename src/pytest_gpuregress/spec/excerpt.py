@@ -7,7 +7,7 @@ searched for many times faster.
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
-from heapq import nlargest
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -15,91 +15,82 @@ import yaml
 
 from pytest_gpuregress.errors import BadInput, Mistakes, Place
 from pytest_gpuregress.spec import bracketed
-from pytest_gpuregress.spec.tree import (
-    LOADER,
-    MAX_ALIASES,
-    MAX_DEPTH,
-    Excess,
-    Node,
-    TreeBuilder,
-    too_deep,
-    too_many_aliases,
-)
+from pytest_gpuregress.spec.limits import MAX_ALIASES, MAX_ANCHORS, MAX_DEPTH, AliasTally, Excess, too_deep
+from pytest_gpuregress.spec.node import Node
+from pytest_gpuregress.spec.tree import LOADER, TreeBuilder
 
 Spans = list[tuple[int, int]]
 
-MAX_LENGTH = 2**18
-TELLTALES_OF_A_KIND = 200
+QUICKLY_READ = 2**18
+MAX_LENGTH = 2**19
+DEEP_PARTS_OF_A_KIND = 200
 
+# Nesting that shows none of these adds up to less than MAX_DEPTH.
 _DEEP_PARTS = (
-    r"\n {30}(?= *[^\s#])",
+    r"\n {46}(?= *[^\s#])",
     r"- - - - (?:- ){12}.*",
     r"\[(?=[^[\n]*\[|[^]]{0,200}\[)(?:[^[\n]*\[|[^][\n]*\n[^][]{0,200}\[){11}.*",  # the look ahead only saves time
     r"\{(?=[^{\n]*\{|[^}]{0,200}\{)(?:[^{\n]*\{|[^{}\n]*\n[^{}]{0,200}\{){11}.*",
 )
 _LINE_START = re.compile(r"( *)(-(?!\S))?")
 _BRACKET = re.compile(r" *[\[{]")
-_COMMENT_WITH_A_STAR = re.compile(r"#[^#*\n]*\*.*")
-_ANCHOR = re.compile(r"&(?<=[\s\[{,]&)([\w-]+)")
+_COMMENT_WITH_A_STAR = re.compile(r"#(?<!\S#)[^#*\n]*\*.*")
+_ANCHOR = re.compile(r"&(?:(?<=[-:,? ] &)|(?<=[\[{,\n]&))([\w-]+)(?=\s)")
 _ALIAS = re.compile(r"\*(?:(?<=[-:, ] \*)|(?<=[\[,]\*))([\w-]+)(?= *[],}#\r\n]|\Z)")
 
 
 def look_for_excess(file: Path, text: str) -> None:
-    if len(text) <= MAX_LENGTH:
+    if len(text) <= QUICKLY_READ:
         return
     outline = bracketed.outline(text)
     if outline and (line := bracketed.line_deeper_than(MAX_DEPTH, outline)):
         raise too_deep(Place(file, line))
-    anchors, uses = _most_used_anchors(file, outline or text)
+    anchors = list(islice(_ANCHOR.finditer(outline or text), 2 * MAX_ANCHORS))  # some may be only text
+    starts = [anchor.start() for anchor in anchors]
     if outline:
-        _read(file, "[" + _kept(outline, anchors, _bracketed_spans, separator=",") + "]", uses)
+        kept = _kept(text, starts, lambda at, _: [(at, bracketed.value_end(outline, at, MAX_LENGTH))], separator=",")
+        kept = f"[{kept}]"
     else:
-        _read(file, _kept(text, anchors, _spans), uses)
-        _read(file, _kept(text, _deep_parts(text), _spans), {})
-
-
-def _read(file: Path, kept: str, uses_in_the_file: Mapping[str, int]) -> None:
-    builder, counted, left_out = TreeBuilder(file, kept, Mistakes()), _aliases(kept), Node({}, Place(file))
-    builder.anchors, builder.extents = dict.fromkeys(counted, left_out), {left_out: (0, 0)}
+        kept = _kept(text, starts + _deep_parts(text), partial(_spans, text))
+    builder = TreeBuilder(file, kept, Mistakes())
     try:
         builder.documents()
     except Excess:
         raise
     except (BadInput, yaml.YAMLError):
         return  # perhaps only for want of the other lines
-    for name, times in uses_in_the_file.items():
-        if node := builder.anchors.get(name):
-            builder.count_alias(node, 0, node.place, times - counted[name])
+    if anchors:
+        _count_aliases(file, outline or text, anchors, builder.definitions)
 
 
-def _most_used_anchors(file: Path, text: str) -> tuple[list[int], dict[str, int]]:
-    """Where they are, and how often each is used, unless another anchor has its name."""
-    anchors = [(found.start(), found[1]) for found in _ANCHOR.finditer(text)] if "&" in text else []
-    uses = _aliases(text) if anchors else Counter[str]()
-    if uses.total() > MAX_ALIASES:
-        raise too_many_aliases(Place(file))
-    chosen = nlargest(TELLTALES_OF_A_KIND, reversed(anchors), key=lambda anchor: uses.get(anchor[1], 0))
-    definitions = Counter(name for _, name in anchors)
-    return [at for at, _ in chosen], {name: uses[name] for _, name in chosen if definitions[name] == 1}
-
-
-def _aliases(text: str) -> Counter[str]:
-    return Counter(_ALIAS.split(_COMMENT_WITH_A_STAR.sub("", text), MAX_ALIASES + 1)[1::2])
+def _count_aliases(
+    file: Path, text: str, anchors: list[re.Match[str]], definitions: Mapping[tuple[int, str], Node]
+) -> None:
+    """From each anchor to the next."""
+    tally, known, line, counted_to = AliasTally(), {}, 0, 0
+    for anchor, following in zip(anchors, [*anchors[1:], _ANCHOR.search(text, anchors[-1].end())], strict=True):
+        line, counted_to = line + text.count("\n", counted_to, anchor.start()), anchor.start()
+        if node := definitions.get((line, anchor[1])):
+            known[anchor[1]] = node
+        between = _COMMENT_WITH_A_STAR.sub("", text[anchor.end() : following.start() if following else None])
+        for name, times in Counter(_ALIAS.split(between, 2 * MAX_ALIASES)[1::2]).items():
+            if name in known:
+                tally.add(known[name], known[name].place, times)
 
 
 def _deep_parts(text: str) -> list[int]:
-    chosen, half = [], TELLTALES_OF_A_KIND // 2
+    chosen, half = [], DEEP_PARTS_OF_A_KIND // 2
     for pattern in _DEEP_PARTS:
         found = [each.start() + 1 for each in islice(re.finditer(pattern, text), MAX_LENGTH)]
         chosen += found[:half] + found[-half:]
     return chosen
 
 
-def _kept(text: str, telltales: list[int], spans: Callable[[str, int, int], Spans], separator: str = "") -> str:
+def _kept(text: str, telltales: list[int], spans: Callable[[int, int], Spans], separator: str = "") -> str:
     """Each part keeps its line number."""
     parts, kept_to, room = [], 0, MAX_LENGTH
     for at in sorted(telltales):
-        for start, end in spans(text, at, kept_to) if at > kept_to else ():
+        for start, end in spans(at, kept_to) if at > kept_to else ():
             parts += ["\n" * text.count("\n", kept_to, start), text[start : min(end, start + room)], separator]
             if (room := room - (end - start)) <= 0:
                 return "".join(parts)
@@ -119,10 +110,6 @@ def _spans(text: str, at: int, kept_to: int) -> Spans:
         spans = [(start, end), *spans] if is_only_a_parent else [(start, _block_end(text, start))]
         start = _parent(text, start, kept_to)
     return spans
-
-
-def _bracketed_spans(outline: str, at: int, _kept_to: int) -> Spans:
-    return [(at, bracketed.value_end(outline, at, MAX_LENGTH))]
 
 
 def _block_end(text: str, start: int) -> int:

@@ -11,11 +11,11 @@ from pytest_gpuregress.hardware.catalogue import Catalogue
 from pytest_gpuregress.spec import performance, values
 from pytest_gpuregress.spec.case import Case, Control, Program, Stage
 from pytest_gpuregress.spec.document import read_document
+from pytest_gpuregress.spec.node import Node
 from pytest_gpuregress.spec.requirements import needs
 from pytest_gpuregress.spec.rule_reader import condition_parser, hardware_parser, rule_parser, sought
 from pytest_gpuregress.spec.rules import ALWAYS
 from pytest_gpuregress.spec.shapes import TEXT, one_or_many, shape_of, shaped
-from pytest_gpuregress.spec.tree import Node
 from pytest_gpuregress.spec.values import each, text
 
 SCRIPT_SUFFIXES = (".py", ".jl", ".sh")

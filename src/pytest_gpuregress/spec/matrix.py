@@ -9,10 +9,10 @@ from pytest_gpuregress.errors import Mistakes, Place, bad, unknown
 from pytest_gpuregress.hardware.catalogue import Catalogue, Chip
 from pytest_gpuregress.spec import values
 from pytest_gpuregress.spec.document import read_document
+from pytest_gpuregress.spec.node import Node
 from pytest_gpuregress.spec.shapes import TEXT, mapping_of, shape_of, shaped, suggesting
 from pytest_gpuregress.spec.toolchain import CURRENT, DEFAULT, Toolchain
 from pytest_gpuregress.spec.toolchain_reader import read_toolchains
-from pytest_gpuregress.spec.tree import Node
 from pytest_gpuregress.spec.values import each, text
 
 _chip_settings = values.record(

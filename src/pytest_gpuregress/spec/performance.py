@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pytest_gpuregress.errors import bad
 from pytest_gpuregress.guest.wire import METRIC_NAME
 from pytest_gpuregress.spec import values
+from pytest_gpuregress.spec.node import Node
 from pytest_gpuregress.spec.shapes import TEXT, either, mapping_of, one_or_many, shape_of, shaped
-from pytest_gpuregress.spec.tree import Node
 from pytest_gpuregress.spec.values import each, text
 
 DEFAULT_THRESHOLD = 0.05

@@ -9,8 +9,8 @@ from pytest_gpuregress.errors import bad
 from pytest_gpuregress.spec import values
 from pytest_gpuregress.spec.case import Case
 from pytest_gpuregress.spec.matrix import Matrix
+from pytest_gpuregress.spec.node import Node
 from pytest_gpuregress.spec.shapes import TEXT, shaped
-from pytest_gpuregress.spec.tree import Node
 from pytest_gpuregress.spec.values import each, text
 
 _NAME = r"(?!\.\.?(?:/|$))[\w.-]+"

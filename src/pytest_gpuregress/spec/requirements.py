@@ -7,8 +7,8 @@ from packaging.markers import Marker
 from packaging.requirements import InvalidRequirement, Requirement
 
 from pytest_gpuregress.errors import bad
+from pytest_gpuregress.spec.node import Node
 from pytest_gpuregress.spec.shapes import TEXT, one_or_many, shaped
-from pytest_gpuregress.spec.tree import Node
 from pytest_gpuregress.spec.values import each, items, text
 from pytest_gpuregress.spec.versions import Range, Versions, common_name
 

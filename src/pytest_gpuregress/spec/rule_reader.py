@@ -7,9 +7,9 @@ from typing import Any
 from pytest_gpuregress.errors import bad, unknown
 from pytest_gpuregress.hardware.catalogue import Catalogue, Chip
 from pytest_gpuregress.spec import values
+from pytest_gpuregress.spec.node import Node
 from pytest_gpuregress.spec.rules import Condition, Outcome, Rule
 from pytest_gpuregress.spec.shapes import NOTHING, TEXT, either, mapping_of, one_or_many, shape_of, shaped, suggesting
-from pytest_gpuregress.spec.tree import Node
 from pytest_gpuregress.spec.values import Parser, each, text
 from pytest_gpuregress.spec.versions import Range, common_name
 

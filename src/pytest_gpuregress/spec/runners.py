@@ -7,10 +7,10 @@ from pytest_gpuregress.errors import bad
 from pytest_gpuregress.hardware.catalogue import Chip
 from pytest_gpuregress.spec import values
 from pytest_gpuregress.spec.matrix import Matrix
+from pytest_gpuregress.spec.node import Node
 from pytest_gpuregress.spec.rule_reader import hardware_parser
 from pytest_gpuregress.spec.shapes import TEXT, mapping_of, shape_of, shaped
 from pytest_gpuregress.spec.toolchain import DEFAULT
-from pytest_gpuregress.spec.tree import Node
 from pytest_gpuregress.spec.values import Parser, each, text
 
 

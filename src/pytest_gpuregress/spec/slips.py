@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pytest_gpuregress.errors import Mistake, Mistakes
 from pytest_gpuregress.spec.document import read_document, read_text
-from pytest_gpuregress.spec.tree import Node
+from pytest_gpuregress.spec.node import Node
 
 _MAY_HOLD_A_NUMBER_SIGN = {"title", "issue", "report_to"}
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from pytest_gpuregress.errors import Mistake, Mistakes, bad
 from pytest_gpuregress.spec import values
+from pytest_gpuregress.spec.node import Node
 from pytest_gpuregress.spec.requirements import rejoined, requirements
 from pytest_gpuregress.spec.shapes import TEXT, one_or_many, shaped
 from pytest_gpuregress.spec.toolchain import CONDA_SPEC, CURRENT, DEFAULT, Toolchain
-from pytest_gpuregress.spec.tree import Node
 from pytest_gpuregress.spec.values import each, text
 
 _BUILD_KEYS = {"pip", "conda", "python", "index", "exclude_newer", "refresh"}

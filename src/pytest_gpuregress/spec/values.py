@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from pytest_gpuregress.errors import BadInput, Mistake, Mistakes, Place, bad, unknown
 from pytest_gpuregress.guest.wire import MAX_METRIC
+from pytest_gpuregress.spec.node import Node
 from pytest_gpuregress.spec.shapes import TEXT, Shape, mapping_of, one_or_many, record_of, shape_of, shaped
-from pytest_gpuregress.spec.tree import Node
 
 T = TypeVar("T")
 Parser = Callable[[Node], T]
