@@ -24,7 +24,7 @@ ENTRY = """\
 """
 BOMB = "    x-0: &a0 [1]\n" + "".join(f"    x-{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(12))
 STAIRS = "".join(f"{' ' * (4 + 2 * step)}x-step:\n" for step in range(120))
-SPREAD = "".join(f"    x-{n}: [&a{n} [{'a,' * 80}], {f'*a{n},' * 80}]\n" for n in range(900))
+SPREAD = "".join(f"    x-a{n}: &a{n} [{'a,' * 45}]\n    x-b{n}: [{f'*a{n},' * 130}]\n" for n in range(900))
 DEEP = "[" * 120 + "]" * 120
 
 

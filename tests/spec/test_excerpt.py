@@ -16,7 +16,7 @@ START = f"cases:\n  early: {{title: *unknown}}\n{CASES}  last:\n"
 DEEP = "[" * 120 + "]" * 120
 STAIRS = "".join(f"{' ' * (6 + step)}a:\n" for step in range(120))
 BOMB = "    a0: &a0 [1]\n" + "".join(f"    a{n + 1}: &a{n + 1}\n" + f"    - *a{n}\n" * 10 for n in range(8))
-SPREAD = "".join(f"    a{n}: [&a{n} [{'a,' * 80}], {f'*a{n},' * 80}]\n" for n in range(900))
+SPREAD = "".join(f"    a{n}: &a{n} [{'a,' * 45}]\n    b{n}: [{f'*a{n},' * 130}]\n" for n in range(900))
 WIDE = f"x-wide: &wide [{'a, ' * 3000}]\n"
 
 
@@ -53,7 +53,7 @@ def read(tmp_path):
         (START.replace("[a]", f"[a,\n{' ' * 48}b]") + f"    a:\n{STAIRS}", ":8101: nested more"),
         (f"{START}    a: &long [{'a, ' * 200_000}]\n", ":6004: anchors mark more"),
         (f"{START}    a: &long\n" + "    - a\n" * 200_000, ":6004: anchors mark more"),
-        (f"{START}    a: &long {'a' * 200_001}\n", ":6004: anchors mark more"),
+        (f"{START}    a: &long {'a' * 100_001}\n", ":6004: anchors mark more"),
         (f"{START}    a: &a 1\n    b: [{'*a, ' * 500_001}]\n", ":6004: more than 500,000 aliases"),
     ],
     ids=[

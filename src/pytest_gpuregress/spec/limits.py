@@ -10,7 +10,7 @@ from pytest_gpuregress.spec.node import Node
 MAX_BYTES = 32 * 2**20
 MAX_DEPTH = 100
 MAX_ANCHORS = 1_000
-MAX_ANCHORED_LENGTH = 200_000
+MAX_ANCHORED_LENGTH = 100_000
 MAX_ALIASES = 500_000
 MAX_ALIASED_NODES = 5_000_000
 
@@ -39,8 +39,8 @@ class AnchorTally:
         if not isinstance(event, yaml.CollectionEndEvent):
             is_block = getattr(event, "style", None) in ("|", ">")
             end = event.start_mark.index + len(event.value.rstrip()) if is_block else event.end_mark.index
-            self.length += max(0, end - self.measured_to)
-            self.measured_to = max(self.measured_to, end)
+            if end > self.measured_to:
+                self.length, self.measured_to = self.length + end - self.measured_to, end
         if self.length > MAX_ANCHORED_LENGTH:
             cause = f"anchors mark more than {MAX_ANCHORED_LENGTH:,} characters"
             raise Excess(Mistake(cause, "Put them on smaller parts, or split the file.", place))
@@ -65,8 +65,10 @@ class AliasTally:
 
     def _extent(self, node: Node) -> tuple[int, int]:
         """How many values it has with aliases written out, and how deep they go."""
+        if not isinstance(node.value, list | dict):
+            return 1, 0
         if node not in self.extents:
             parts = [self._extent(child) for child in node.children]
-            height = isinstance(node.value, list | dict) + max((height for _, height in parts), default=0)
+            height = 1 + max((height for _, height in parts), default=0)
             self.extents[node] = 1 + sum(size for size, _ in parts), height
         return self.extents[node]

@@ -15,6 +15,8 @@ from pytest_gpuregress.errors import Mistake, Mistakes, Place, bad
 from pytest_gpuregress.spec.limits import MAX_DEPTH, AliasTally, AnchorTally, too_deep
 from pytest_gpuregress.spec.node import Node
 
+Definitions = dict[tuple[int, str], Node]  # anchors by line and name, since a name may be used again
+
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
@@ -27,7 +29,7 @@ class TreeBuilder:
         self.lines = text.splitlines()
         self.events: Iterator[Any] = iter(LOADER(text).get_event, None)
         self.anchors: dict[str, Node] = {}
-        self.definitions: dict[tuple[int, str], Node] = {}  # by line too, since a name may be used again
+        self.definitions: Definitions = {}
         self.anchor_tally, self.alias_tally = AnchorTally(), AliasTally()
 
     def documents(self) -> list[Node]:
