@@ -1,7 +1,9 @@
 import codecs
+import json
 from dataclasses import replace
 
 import pytest
+import yaml
 
 from pytest_gpuregress.errors import BadInput
 from pytest_gpuregress.spec.lint import warnings
@@ -69,6 +71,9 @@ def meaning(project):
         CLEAN.replace("stage: compile", "Stage: COMPILE").replace("SIGABRT", "6").replace("false", "No"),
         CLEAN + "    tags:\n    x-owner: [any, {thing: at all}]\n",
         f"---\n{CLEAN}...\n",
+        CLEAN.replace('"3.10"}', "!!str 3.10}"),
+        json.dumps(yaml.safe_load(CLEAN)),
+        yaml.dump(yaml.safe_load(CLEAN + "    tags:\n"), default_style='"'),
         CLEAN.replace("\n", "\r").replace('"3.10"}', '"3.10", hardware: }'),
         "x-base: &base {Stage: run}\n" + CLEAN.replace("stage: compile", "stage: compile\n    <<: *base"),
         "x-base: &base {stage: compile, title: lost}\n" + CLEAN.replace("stage: compile", "<<: *base"),
@@ -117,6 +122,7 @@ def test_a_file_as_people_save_it_means_the_same(read, typed):
         ('["no"]', "--size 16", 9, "Write a list"),
         ("script: bug.py", "command: [python, bugs.py]", 5, 'Did you mean "bug.py"?'),
         ("format: 1", "%TAG ! tag:a,2000:\n---\nformat: 1", 1, "%TAG has no use"),
+        ("Café", r'"\ud83d\ude00"', 4, "ensure_ascii=False"),
         ("format: 1", "format: 2", 1, "needs a newer pytest-gpuregress"),
         ("Café", "[" * 150 + "]" * 150, 4, "nested more than"),
         pytest.param("Café", "[" * 5000 + "]" * 5000, 4, "nested more than", id="past libyaml's own limit"),

@@ -5,7 +5,7 @@ from array import array
 from itertools import accumulate
 from operator import indexOf
 
-_OPENING = re.compile(r"(?:[\s-]|#.*\n)*[\[{]")
+_OPENING = re.compile(r"(?:[\s-]|[#%].*\n)*(?=[\[{])")
 _STARTS, _ENDS, _HARMLESS = r"[\s\[{,:]", r"(?=\s*[]},:#])", r"""[^]"'[{}&*,#\\]*"""
 _QUOTED_OR_COMMENT = re.compile(
     "|".join(
@@ -29,9 +29,11 @@ def outline(text: str) -> str | None:
 
     None if the file is not in brackets.
     """
-    if not _OPENING.match(text[:10_000]):
+    if not (header := _OPENING.match(text[:10_000])):
         return None
-    return _json_brackets(text) or _QUOTED_OR_COMMENT.sub(_stand_in, text)
+    if brackets := _json_brackets(text[header.end() :]):
+        return "\n" * header[0].count("\n") + brackets
+    return _QUOTED_OR_COMMENT.sub(_stand_in, text)
 
 
 def line_deeper_than(limit: int, outline: str) -> int | None:

@@ -61,6 +61,9 @@ def _syntax_error(file: Path, text: str, error: yaml.MarkedYAMLError) -> BadInpu
         return bad("a tab or no-break space indents this line", "Indent with spaces.", Place(file, line))
     if source.startswith("```"):
         return bad("a Markdown fence was pasted in", "Remove the lines of backticks.", Place(file, line))
+    if "Unicode character escape" in str(error.problem) and re.search(r"\\u[dD][89abAB]", source):
+        advice = "Write the character itself: in Python, pass ensure_ascii=False to json.dump."
+        return bad("an emoji or the like is escaped in two halves, as only JSON allows", advice, Place(file, line))
     if stuck := re.search(r":\xa0", text):
         return bad("a no-break space follows a key", "Type a plain space.", _place_of(stuck, file))
     advice = 'Check indentation and brackets. Quote text that holds ": " or a bracket, or starts with >, !, *, ` or @.'

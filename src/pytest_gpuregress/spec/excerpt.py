@@ -23,9 +23,10 @@ QUICKLY_READ = 2**18
 MAX_LENGTH = 2**19
 LOOK_ALIKES = 1_000  # what a pattern finds may be only text
 
-_COMMENT_WITH_A_STAR = re.compile(r"#(?<!\S#)[^#*\n]*\*.*")
-_ANCHOR = re.compile(r"&(?:(?<=[-:,? ] &)|(?<=[\[{,\n]&))([\w-]+)(?=\s)")
-_ALIAS = re.compile(r"\*(?:(?<=[-:, ] \*)|(?<=[\[,]\*))([\w-]+)(?= *[],}#\r\n]|\Z)")
+_LINE_OF_COMMENT = re.compile(r"\n *#.*")
+_COMMENT_WITH_A_STAR = re.compile(r"""#(?<!\S#)[^#*"'\n]*\*.*""")  # a quote may close text that holds the "#"
+_ANCHOR = re.compile(r"&(?:(?<=[-:,? \t][ \t]&)|(?<=[\[{,\n]&))([\w-]+)(?=\s)")
+_ALIAS = re.compile(r"\*(?:(?<=[-:, \t][ \t]\*)|(?<=[\[,]\*))([\w-]+)(?= *[],}#\r\n]|\Z)")
 
 
 def look_for_excess(file: Path, text: str) -> None:
@@ -44,7 +45,8 @@ def look_for_excess(file: Path, text: str) -> None:
 
 
 def _anchors(text: str) -> dict[int, str]:
-    return {found.start(): found[1] for found in islice(_ANCHOR.finditer(text), MAX_ANCHORS + LOOK_ALIKES + 1)}
+    anchors = (found for found in _ANCHOR.finditer(text) if not indented.is_commented_out(text, found.start()))
+    return {found.start(): found[1] for found in islice(anchors, MAX_ANCHORS + LOOK_ALIKES + 1)}
 
 
 def _read(file: Path, kept: str, anchors_left_out: Iterable[str] = ()) -> Definitions:
@@ -66,7 +68,7 @@ def _count_aliases(file: Path, text: str, anchors: dict[int, str], definitions: 
         if node := definitions.get((line, anchors.get(start, ""))):
             known[anchors[start]] = node
         if known:
-            between = _COMMENT_WITH_A_STAR.sub("", text[start:end])
+            between = _COMMENT_WITH_A_STAR.sub("", _LINE_OF_COMMENT.sub("", text[start:end]))
             for name, times in Counter(_ALIAS.split(between, MAX_ALIASES + LOOK_ALIKES)[1::2]).items():
                 if name in known:
                     tally.add(known[name], known[name].place, times)

@@ -11,6 +11,7 @@ Spans = list[tuple[int, int]]
 
 KEPT_AT_EACH_END = 100
 MAX_FOUND = 100_000
+MAX_COMMENT = 1_000
 MAX_LINE = 100_000
 
 # Nesting that shows none of these adds up to less than MAX_DEPTH.
@@ -21,7 +22,7 @@ _DEEP_PARTS = (
     r"\{(?=[^{\n]*\{|[^}]{0,200}\{)(?:[^{\n]*\{|[^{}\n]*\n[^{}]{0,200}\{){11}.*",
 )
 _LINE_START = re.compile(r"( *)(-(?!\S))?")
-_BRACKET = re.compile(r" *[\[{]")
+_VALUE_OF_THE_KEY_ABOVE = re.compile(r" *[\[{&]")
 
 
 def deep_parts(text: str) -> list[int]:
@@ -32,15 +33,18 @@ def deep_parts(text: str) -> list[int]:
     return chosen
 
 
+def is_commented_out(text: str, at: int) -> bool:
+    return text[max(0, at - MAX_COMMENT) : at].rpartition("\n")[2].lstrip().startswith("#")
+
+
 def spans_of(text: str, at: int, kept_to: int) -> Spans:
     """Of the lines that lead to a line, then of it and all that it encloses."""
-    start: int | None = text.rfind("\n", 0, at) + 1
-    if text[start:at].lstrip().startswith("#"):
-        return []
     spans: Spans = []
+    start = None if is_commented_out(text, at) else text.rfind("\n", 0, at) + 1
     while start is not None:
         end = text.find("\n", start)
-        is_only_a_parent = spans and not _BRACKET.match(text, spans[0][0]) and _stands_alone(text[start:end])
+        can_be_alone = spans and not _VALUE_OF_THE_KEY_ABOVE.match(text, spans[0][0])
+        is_only_a_parent = can_be_alone and _stands_alone(text[start:end])
         spans = [(start, end), *spans] if is_only_a_parent else [(start, _block_end(text, start))]
         start = _parent(text, start, kept_to)
     return spans
@@ -66,7 +70,8 @@ def _level(text: str, start: int) -> int:
 
 def _shallower_than(level: int) -> str:
     spaces, is_item = divmod(level - 1, 2)
-    return rf" {{0,{spaces}}}[^\s#]" if is_item else rf"(?! {{{spaces}}}-\s) {{0,{spaces}}}[^\s#]"
+    start = rf" {{0,{spaces}}}[^]}}\s#]"  # a closing bracket belongs to what is above it
+    return start if is_item else rf"(?! {{{spaces}}}-\s){start}"
 
 
 def _stands_alone(line: str) -> bool:

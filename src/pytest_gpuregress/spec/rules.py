@@ -9,6 +9,8 @@ from pytest_gpuregress.errors import Place
 from pytest_gpuregress.hardware.catalogue import Chip
 from pytest_gpuregress.spec.versions import Range, Versions
 
+_ANY_ERROR = "Traceback: Error: error"
+
 
 class Outcome(Enum):
     PASS = "pass"
@@ -62,7 +64,8 @@ class Rule:
         """Whether any error at all would satisfy it."""
         takes_errors = not self.outcome or Outcome.ERROR in self.outcome
         names_a_class = self.raises and not {"Exception", "BaseException"}.intersection(self.raises)
-        has_text = not all(re.search(pattern, "Traceback: Error: error") for pattern in self.patterns)
+        has_match = self.match and " ".join(self.match.split()) not in _ANY_ERROR
+        has_text = has_match or (self.regex and not re.search(self.regex, _ANY_ERROR))
         return takes_errors and not (has_text or names_a_class or self.signal)
 
     def __str__(self) -> str:

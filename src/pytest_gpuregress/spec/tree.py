@@ -19,6 +19,8 @@ Definitions = dict[tuple[int, str], Node]  # anchors by line and name, since a n
 
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
+_STANDARD = "tag:yaml.org,2002:"
+_TEXT_TAGS = {_STANDARD + name for name in ("str", "int", "float", "bool", "timestamp")}
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _COMMENT_WITH_NO_SPACE = re.compile(r" +#\S")
 
@@ -65,9 +67,11 @@ class TreeBuilder:
 
     def _scalar(self, event: Any, place: Place) -> Node:
         # YAML reads an unquoted `!=3.2` as a tag, and `>3` as an empty block of text.
-        if event.tag or (event.style == ">" and not event.value):
+        if event.tag == f"{_STANDARD}null":
+            return Node(None, place)
+        if (event.tag and event.tag not in _TEXT_TAGS) or (event.style == ">" and not event.value):
             self.mistakes.append(Mistake("YAML does not read this value as text", "Put it in quotes.", place))
-        if event.style:
+        if event.style or event.tag:
             return Node(event.value, place)
         end = event.end_mark
         line = self.lines[end.line] if end.line < len(self.lines) else ""
