@@ -273,5 +273,5 @@ def test_a_file_with_no_end_is_refused(project):
 
 
 def test_a_file_past_the_size_limit_is_refused(read):
-    with pytest.raises(BadInput, match="larger than 20 MiB"):
+    with pytest.raises(BadInput, match="larger than 16 MiB"):
         read(CLEAN + "#" * 2**25)

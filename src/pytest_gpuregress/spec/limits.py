@@ -7,7 +7,7 @@ import yaml
 from pytest_gpuregress.errors import BadInput, Mistake, Place
 from pytest_gpuregress.spec.node import Node
 
-MAX_BYTES = 20 * 2**20
+MAX_BYTES = 16 * 2**20
 MAX_DEPTH = 100
 MAX_ANCHORS = 1_000
 MAX_ANCHORED_LENGTH = 100_000
