@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import shutil
@@ -18,6 +19,18 @@ from pytest_gpuregress import locks
 from pytest_gpuregress.spec.layout import cache_folder
 
 REPOSITORY = Path(__file__).parents[1]
+
+
+@functools.cache
+def index_forbids_libtpu():
+    """Only an outright refusal counts. Any other failure to get it is left to fail the tests."""
+    command = [sys.executable, "-m", "uv", "pip", "compile", "--no-deps", "-"]
+    return "403 Forbidden" in subprocess.run(command, input="libtpu", capture_output=True, text=True).stderr
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("libtpu") and index_forbids_libtpu():
+        pytest.skip("needs libtpu, which the package index forbids")
 
 
 @dataclass
@@ -98,7 +111,8 @@ class Project:
 
     def use_real_releases(self):
         """The repository's matrix, from the user's cache, so that each release is built once."""
-        self.write("matrix.yaml", (REPOSITORY / "matrix.yaml").read_text())
+        matrix = (REPOSITORY / "matrix.yaml").read_text()
+        self.write("matrix.yaml", matrix.replace("jax[tpu]", "jax") if index_forbids_libtpu() else matrix)
         self.env["GPUREGRESS_CACHE"] = str(cache_folder())
 
     def start(self, *command, cwd="."):

@@ -73,8 +73,6 @@ def test_jax(project):
     tpu = {"needs": "jax", "hardware": "tpu-v6e"}
     project.cases(
         lower=(JAX, tpu | {"stage": "lower", "emits": "stablehlo.tanh"}),
-        compile=(JAX, tpu | {"stage": "compile", "emits": "convolution(", "metrics": "code_size"}),
-        quoted=(JAX, tpu | {"stage": "compile", "emits": "quoted.py", "expect": {"outcome": "slow"}}),
         named=(
             JAX + "\n@jax.jit\ndef my_sine(x): return x\njax.jit(lambda x: my_sine(x))(1)",
             tpu | {"stage": "lower", "emits": "sine"},
@@ -82,7 +80,18 @@ def test_jax(project):
         host=(JAX, {"needs": "jax", "emits": "tanh("}),
     )
     run = project.run("--toolchain", "jax-0.6.2")
-    assert run.verdicts == {"lower": "ok", "compile": "ok", "quoted": "known", "named": "regressed", "host": "ok"}, (
-        run.output
+    assert run.verdicts == {"lower": "ok", "named": "regressed", "host": "ok"}, run.output
+    assert all(values(result)["compile_time"] > 0 for result in run.results.values())
+
+
+@pytest.mark.libtpu
+def test_jax_compiled_for_a_tpu(project):
+    project.use_real_releases()
+    tpu = {"needs": "jax", "hardware": "tpu-v6e", "stage": "compile"}
+    project.cases(
+        compile=(JAX, tpu | {"emits": "convolution(", "metrics": "code_size"}),
+        quoted=(JAX, tpu | {"emits": "quoted.py", "expect": {"outcome": "slow"}}),
     )
+    run = project.run("--toolchain", "jax-0.6.2")
+    assert run.verdicts == {"compile": "ok", "quoted": "known"}, run.output
     assert all(values(result)["compile_time"] > 0 for result in run.results.values())

@@ -83,7 +83,7 @@ def verdicts(project, **cases):
     return run.verdicts
 
 
-@pytest.mark.parametrize("stage", ["lower", "compile"])
+@pytest.mark.parametrize("stage", ["lower", pytest.param("compile", marks=pytest.mark.libtpu)])
 def test_ordinary_scripts_pass(project, stage):
     scripts = ORDINARY | {"routes": "\n".join(route.format("good") for route in ROUTES.values())}
     cases = {name: (script, TPU | {"stage": stage}) for name, script in scripts.items()}
@@ -96,12 +96,14 @@ def test_every_route_reaches_the_lowering(project):
     assert verdicts(project, **cases) == dict.fromkeys(cases, "known")
 
 
+@pytest.mark.libtpu
 def test_every_route_reaches_libtpu(project):
     refused = TPU | {"stage": "compile", "expect": {"match": "Bad lhs type"}}
     cases = {name: (route.format("bad_for_libtpu"), refused) for name, route in ROUTES.items()}
     assert verdicts(project, **cases) == dict.fromkeys(cases, "known")
 
 
+@pytest.mark.libtpu
 def test_a_mesh_spans_several_chips(project):
     script = """
 jax.make_mesh((2, 2), ("x", "y"))
@@ -138,6 +140,7 @@ def test_the_host_is_never_news(project):
     ) == {"crash": "broken", "error": "broken", "reference": "skipped"}
 
 
+@pytest.mark.libtpu
 def test_what_early_releases_cannot_do_is_no_news(project):
     keys = TPU | {"stage": "compile"}
     found = verdicts(
