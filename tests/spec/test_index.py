@@ -123,6 +123,8 @@ def test_a_file_as_people_save_it_means_the_same(read, typed):
         ("script: bug.py", "command: [python, bugs.py]", 5, 'Did you mean "bug.py"?'),
         ("format: 1", "%TAG ! tag:a,2000:\n---\nformat: 1", 1, "%TAG has no use"),
         ("Café", r'"\ud83d\ude00"', 4, "ensure_ascii=False"),
+        ("signal: SIGABRT", "match: !!str operand #0", 14, "quotes"),
+        ("signal: SIGABRT", "match: !!null operand", 14, "quotes"),
         ("format: 1", "format: 2", 1, "needs a newer pytest-gpuregress"),
         ("Café", "[" * 150 + "]" * 150, 4, "nested more than"),
         pytest.param("Café", "[" * 5000 + "]" * 5000, 4, "nested more than", id="past libyaml's own limit"),

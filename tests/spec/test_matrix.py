@@ -66,6 +66,8 @@ def test_a_user_adds_a_chip(project):
         ("toolchains: {a: {pip: [x], interpreter: python}}", "interpreter cannot go with pip"),
         ("toolchains: {a: {pip: [x], exclude_newer: 2026-02-30}}", '"2026-02-30" is not a date'),
         ("toolchains: {a: {pip: [x], exclude_newer: 20260131}}", '"20260131" is not a date'),
+        ("toolchains: {a: {pip: [x], exclude_newer: 2026-01-31T}}", '"2026-01-31T" is not a date'),
+        ("toolchains: {a: {pip: [x], exclude_newer: 2026-01-31T12 00}}", '"2026-01-31T12 00" is not a date'),
         ("toolchains: {a: {}}", "holds nothing"),
         ("toolchains: {current: {pip: [x]}}", "is taken"),
         ("toolchains: {a: {versions: [1], pip: [x]}}", "do not agree"),

@@ -1,7 +1,6 @@
 """The reader of a matrix's `toolchains`."""
 
 import os
-from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -15,6 +14,7 @@ from pytest_gpuregress.spec.toolchain import CONDA_SPEC, CURRENT, DEFAULT, Toolc
 from pytest_gpuregress.spec.values import each, text
 
 _BUILD_KEYS = {"pip", "conda", "python", "index", "exclude_newer", "refresh"}
+_like_a_date = values.checked(r"\d{4}-\d\d-\d\d(T\S+)?", "a date", "Write it like 2026-01-31.")
 _conda_spec = values.checked(CONDA_SPEC, "a conda-forge package", "Write it like julia=1.6.")
 
 
@@ -36,12 +36,12 @@ def _index(node: Node) -> str:
 
 @shaped(TEXT)
 def _date(node: Node) -> str:
-    """A time may follow it."""
-    day = text(node).partition("T")[0]
-    with suppress(ValueError):
-        if date.fromisoformat(day).isoformat() == day:
-            return text(node)
-    raise bad(f'"{node.value}" is not a date', "Write it like 2026-01-31.", node.place)
+    words = _like_a_date(node)
+    try:
+        date.fromisoformat(words.partition("T")[0])
+    except ValueError as error:
+        raise bad(f'"{words}" is not a date: {error}', "Correct it.", node.place) from None
+    return words
 
 
 KEYS: values.Schema = {

@@ -66,17 +66,18 @@ class TreeBuilder:
         return Node(merged | own, place, merged=merged.keys() - own) if merged else Node(own, place)
 
     def _scalar(self, event: Any, place: Place) -> Node:
-        # YAML reads an unquoted `!=3.2` as a tag, and `>3` as an empty block of text.
-        if event.tag == f"{_STANDARD}null":
+        if event.tag == f"{_STANDARD}null" and event.value in _NULLS:
             return Node(None, place)
+        # YAML reads an unquoted `!=3.2` as a tag, and `>3` as an empty block of text.
         if (event.tag and event.tag not in _TEXT_TAGS) or (event.style == ">" and not event.value):
             self.mistakes.append(Mistake("YAML does not read this value as text", "Put it in quotes.", place))
-        if event.style or event.tag:
+        if event.style:
             return Node(event.value, place)
         end = event.end_mark
         line = self.lines[end.line] if end.line < len(self.lines) else ""
-        is_cut = event.value == "NULL" or bool(_COMMENT_WITH_NO_SPACE.match(line, end.column))
-        return Node(None if event.value in _NULLS else event.value, place, is_cut)
+        is_null = event.value in _NULLS and not event.tag
+        is_cut = (is_null and event.value == "NULL") or bool(_COMMENT_WITH_NO_SPACE.match(line, end.column))
+        return Node(None if is_null else event.value, place, is_cut)
 
     def _list(self, depth: int) -> list[Node]:
         items = []
