@@ -17,6 +17,7 @@ from github_server import github, other_github  # noqa: F401
 
 from pytest_gpuregress import locks
 from pytest_gpuregress.spec.layout import cache_folder
+from pytest_gpuregress.toolchains import install
 
 REPOSITORY = Path(__file__).parents[1]
 
@@ -24,7 +25,7 @@ REPOSITORY = Path(__file__).parents[1]
 @functools.cache
 def index_forbids_libtpu():
     """Only an outright refusal counts. Any other failure to get it is left to fail the tests."""
-    command = [sys.executable, "-m", "uv", "pip", "compile", "--no-deps", "-"]
+    command = [install.uv(), "pip", "compile", "--no-deps", "-"]
     return "403 Forbidden" in subprocess.run(command, input="libtpu", capture_output=True, text=True).stderr
 
 

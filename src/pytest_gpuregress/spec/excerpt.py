@@ -1,6 +1,6 @@
 """Finds a limit passed late in a large YAML file, by reading only the few lines that could pass one.
 
-Even libyaml takes seconds to reach the end of such a file. Each pattern here starts with plain text, which is
+Reading such a file to its end takes seconds. Each pattern here starts with plain text, which is
 searched for many times faster.
 """
 

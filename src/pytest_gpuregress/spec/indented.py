@@ -14,7 +14,7 @@ MAX_FOUND = 100_000
 MAX_COMMENT = 1_000
 MAX_LINE = 100_000
 
-# Nesting that shows none of these adds up to less than MAX_DEPTH.
+# Each shows well before MAX_DEPTH, so that nesting by a mix of them shows too.
 _DEEP_PARTS = (
     r"\n {46}(?= *[^\s#])",
     r"- - - - (?:- ){12}.*",

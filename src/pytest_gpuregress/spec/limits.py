@@ -1,4 +1,4 @@
-"""The limits on a YAML file. All its anchors fit in an excerpt, so that those on aliases can be checked from one."""
+"""The limits on a YAML file. Those on anchors are low so that an excerpt can hold them all."""
 
 from typing import Any
 
