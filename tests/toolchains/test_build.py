@@ -133,12 +133,22 @@ DAMAGE = {
 }
 
 
-@pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_toolchain_is_built_again(toy, damage):
+def build_and_damage(toy, damage):
     # An installed file is a hard link into uv's cache, so the damage would otherwise reach later tests.
     toy.env["UV_CACHE_DIR"] = str(toy.root / "uv-cache")
     toy.run("--toolchain=toycc-1.0")
     toy.call("bash", "-c", DAMAGE[damage], cwd=Path(listed(toy, "toycc-1.0")["interpreter"]).parents[1])
+
+
+def test_damage_does_not_outlive_its_toolchain_in_the_cache_of_uv(toy):
+    build_and_damage(toy, "module overwritten")
+    toy.call("gpuregress", "toolchains", "--remove", "toycc-1.0")
+    assert toy.run("--toolchain=toycc-1.0").only["verdict"] == "known"
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_toolchain_is_built_again(toy, damage):
+    build_and_damage(toy, damage)
     assert listed(toy, "toycc-1.0")["state"] == "damaged"
     assert toy.call("gpuregress", "doctor").status == 1
     assert toy.run("--toolchain=toycc-1.0").only["verdict"] == "known"

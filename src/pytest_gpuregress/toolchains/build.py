@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 from pytest_gpuregress.config.toolchain import Toolchain
 from pytest_gpuregress.files import write_whole
 from pytest_gpuregress.toolchains.install import Installer
-from pytest_gpuregress.toolchains.local_files import Digests, as_built, digests
+from pytest_gpuregress.toolchains.local_files import Digests, as_built, digests, installed
 
 RECORD = "gpuregress.json"
 
@@ -58,12 +59,26 @@ def update(build: Build, installer: Installer, *, ask_again: bool) -> Build:
     # If this is cut short, the packages are of neither the old files nor the new.
     replace(build, sources=build.sources | {name: {"": "unfinished"} for name in changed}).save()
     lacking = installer.install(changed, {} if ask_again else build.lacking)
+    # Installed files are hard links into uv's cache, so damage to any earlier build of a package has reached it.
+    if damaged := _unlike_their_wheels(build.prefix):
+        replace(installer, flags=[*installer.flags, "--no-cache"]).install(damaged, lacking)
     after = digests(installer.toolchain, build.prefix)
     sizes = {name: _size(f"{build.prefix}/{name}") for name in _installed_files(build.prefix)}
     sources = as_built({name: files for name, files in before.items() if name in after}, after)
     build = Build(build.prefix, sizes, sources, lacking, time.time() if ask_again else build.asked).save()
     # A dependency that turned out to lie on this disk may have come from uv's cache of an older state.
     return update(build, installer, ask_again=False) if after.keys() - before.keys() else build
+
+
+def _unlike_their_wheels(prefix: Path) -> set[str]:
+    """Name the packages that have a file of another size than their wheel gives. Two wheels may hold one file."""
+    owners: dict[str, dict[int, str]] = defaultdict(dict)
+    for name, package in installed(prefix).items():
+        # conda rewrites the files that it installs, and Python those that it compiles.
+        for file in (package.files or ()) if package.read_text("INSTALLER") == "uv" else ():
+            if file.size is not None and file.suffix != ".pyc":
+                owners[str(file.locate())][file.size] = name
+    return {name for file, sizes in owners.items() if _size(file) not in sizes for name in sizes.values()}
 
 
 def _installed_files(prefix: Path) -> Iterator[str]:

@@ -124,9 +124,7 @@ def _mend(toolchain: Toolchain, progress: Progress, cancel: threading.Event) -> 
     if build:
         installer = Installer(toolchain, build.prefix, progress, cancel)
         return update(build, installer, ask_again=False) if state is BuildState.STALE else build
-    # A toolchain's files are hard links into uv's cache, which may so have the same damage.
-    flags = ["--no-cache"] if state is BuildState.DAMAGED else []
-    flags += ["--refresh"] if toolchain.refresh and not os.environ.get("UV_OFFLINE") else []
+    flags = ["--refresh"] if toolchain.refresh and not os.environ.get("UV_OFFLINE") else []
     entry = _entry(toolchain)
     entry.mkdir(parents=True, exist_ok=True)
     ready, prefix = entry / "ready", entry.resolve() / str(time.time_ns() // 10**6)
