@@ -11,6 +11,7 @@ from pytest_gpuregress.triage.index_editor import Editor, Quoted, flow
         ("A: 1\n", ("set", [], "a", "x"), "a: x\n"),
         ("a: {b: 1}\n", ("set", ["a"], "c", ["x"]), "a: {b: 1, c: [x]}\n"),
         ("a: {}\n", ("set", ["a"], "b", "x"), "a: {b: x}\n"),
+        ("cases: {}\nb: 1\n", ("set", ["cases"], "a", {"b": "x"}), "cases:\n  a:\n    b: x\nb: 1\n"),
         ("a:\n    b: 1\n", ("set", ["a"], "c", [{"d": "x"}]), "a:\n    b: 1\n    c:\n      - {d: x}\n"),
         ("a: &one [1]\nb: *one\n", ("set", [], "b", ["x"]), "a: &one [1]\nb: [x]\n"),
         ("a: 1\r\n", ("set", [], "b", "x"), "a: 1\r\nb: x\r\n"),

@@ -109,6 +109,8 @@ class Editor:
             if not path or isinstance(path[-1], int):
                 raise bad("cannot edit this entry", "Write it out, with no alias.", Place(self.file))
             return self.set(path[:-1], path[-1], {key: value})
+        if list(path) == ["cases"] and not mapping.value and not getattr(self._root, "flow_style", False):
+            return self.set((), "cases", {key: value})  # In the braces of `cases: {}`, every case would share one line.
         name, old = _entry(mapping, key)
         lines = [f"{flow(key)}: {flow(value)}"] if mapping.flow_style else block({key: value})
         column = mapping.value[0][0].start_mark.column if mapping.value else 0
