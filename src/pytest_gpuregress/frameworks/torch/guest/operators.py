@@ -78,7 +78,8 @@ def _rearrange(operator: Any, /, *args: Any, **kwargs: Any) -> object:
 
 
 def _compute(operator: Any, /, *args: Any, **kwargs: Any) -> object:
-    if skips_large_work and _is_large(args):
+    usual = torch.int64 if operator.overloadpacket in (_aten.randint, _aten.randperm) else torch.float32
+    if skips_large_work and _is_large(args, kwargs.get("dtype") or usual):
         if operator in (_aten.allclose.default, _aten.equal.default):
             return True
         if operator is _aten.nonzero.default and args[0].numel() > HUGE:
@@ -134,11 +135,15 @@ def _give_zeros(operator: Any, /, *args: Any, **kwargs: Any) -> object:
     return _each(back, operator(*described[0], **described[1]))
 
 
-def _is_large(value: Any) -> bool:
-    if isinstance(value, (list, tuple)):
-        is_shape = bool(value) and all(type(each) is int for each in value)
-        return math.prod(value) > LARGE if is_shape else any(map(_is_large, value))
-    return isinstance(value, torch.Tensor) and value.numel() > (LARGE if value.is_floating_point() else HUGE)
+def _is_large(value: Any, dtype: Any) -> bool:
+    """Tell whether any tensor among the arguments is large, or any shape of a result that is to have this dtype."""
+    if isinstance(value, torch.Tensor):
+        return _is_large([value.numel()], value.dtype)
+    if not isinstance(value, (list, tuple)):
+        return False
+    if value and all(type(each) is int for each in value):
+        return bool(math.prod(value) > (LARGE if dtype.is_floating_point else HUGE))
+    return any(_is_large(each, dtype) for each in value)
 
 
 def _each(change: Callable[[Any], Any], value: Any) -> Any:
