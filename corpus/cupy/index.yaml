@@ -146,3 +146,16 @@ cases:
       - {outcome: wrong, match: wrong running sums}
     control: {args: [--fewer-rows]}
     workaround: Keep the array of each cupy.cumsum call under 2**32 elements.
+
+  cupy-8807-remainder-by-infinity:
+    title: The remainder of a number divided by infinity is NaN
+    issue: https://github.com/cupy/cupy/issues/8807
+    script: remainder_by_infinity.py
+    needs: [cupy==14.2]
+    hardware: [h100]
+    stage: run
+    tags: [wrong-result]
+    expect:
+      - {outcome: wrong, match: the remainder is not the number itself}
+    control: {args: [--fmod]}
+    workaround: Use fmod, which gives the same result for operands of the same sign.

@@ -771,3 +771,44 @@ cases:
         match: the update is in the wrong place
     control: {args: [--clamp-first]}
     workaround: Clamp the start indices yourself, so that the update fits inside the array.
+
+  # Reported on a CPU, in a pass that every back end shares.
+  xla-48454-while-step-past-bound:
+    title: A while loop whose one step passes its bound is removed
+    issue: https://github.com/openxla/xla/pull/48454
+    script: while_step_past_bound.py
+    tags: [xla, wrong-result]
+    needs: [jax>=0.11.2]
+    hardware: [h100]
+    stage: run
+    expect:
+      - {outcome: wrong, match: the loop's body never ran}
+    control: {args: [--bound-as-argument]}
+    workaround: Pass the bound as an argument so that the trip count is not computed at compile time.
+
+  # Reported on a CPU, in a pass that every back end shares.
+  xla-48715-crop-before-window:
+    title: A window sums elements that a negative pad has cropped
+    issue: https://github.com/openxla/xla/issues/48715
+    script: crop_before_window.py
+    tags: [xla, wrong-result]
+    needs: [jax>=0.11.2]
+    hardware: [h100]
+    stage: run
+    expect:
+      - {outcome: wrong, match: a cropped element was summed}
+    control: {args: [--barrier]}
+    workaround: Put an optimization barrier between the crop and the window.
+
+  xla-48024-update-inside-window:
+    title: Two nested updates are merged into one that does not clamp its start
+    issue: https://github.com/openxla/xla/pull/48024
+    script: update_inside_window.py
+    tags: [xla, wrong-result]
+    needs: [jax>=0.11.2]
+    hardware: [h100]
+    stage: run
+    expect:
+      - {outcome: wrong, match: the marks are in the wrong place}
+    control: {args: [--barrier]}
+    workaround: Put an optimization barrier between the two updates.

@@ -190,3 +190,134 @@ cases:
       - {when: {torch: ">=2.14"}, raises: InductorError, match: "KeyError: (triton.language.bfloat16)"}
     control: {args: [--via-float]}
     workaround: Divide in float32, then cast the result to bfloat16.
+
+  # These need the chip. They have been run with torch 2.11 only.
+  torch-198094-scatter-then-clear:
+    title: Clearing the input of slice_scatter also erases its result
+    issue: https://github.com/pytorch/pytorch/issues/198094
+    script: scatter_then_clear.py
+    <<: &on-h100 {stage: run, needs: [torch==2.11], tags: [torch, wrong-result]}
+    expect:
+      - {outcome: wrong, match: clearing the input erased the result}
+    control: {args: [--clear-outside]}
+    workaround: Clear the input after the compiled function has returned.
+
+  torch-175966-scaled-arange:
+    title: An int64 arange times a large constant wraps around at 32 bits
+    issue: https://github.com/pytorch/pytorch/issues/175966
+    script: scaled_arange.py
+    <<: *on-h100
+    expect:
+      - {outcome: wrong, match: the product wrapped around}
+    control: {args: [--range-as-input]}
+    workaround: Make the range outside the compiled function and pass it in.
+
+  torch-193751-argmax-of-row-sums:
+    title: argmax over the row sums of a channels-last tensor gives a position in memory
+    issue: https://github.com/pytorch/pytorch/issues/193751
+    script: argmax_of_row_sums.py
+    <<: *on-h100
+    expect:
+      - {outcome: wrong, match: argmax points at row}
+    control: {args: [--contiguous]}
+    workaround: Make the tensor contiguous before passing it in.
+
+  torch-198119-ceil-mode-pool-gradient:
+    title: The gradient of an average pool with ceil_mode is wrong at the edge
+    issue: https://github.com/pytorch/pytorch/issues/198119
+    script: ceil_mode_pool_gradient.py
+    <<: *on-h100
+    expect:
+      - {outcome: wrong, match: wrong gradient at the edge}
+    control: {args: [--exclude-padding]}
+    workaround: Pass count_include_pad=False, which means the same when there is no padding.
+
+  torch-182012-diagonal-scatter-gradient:
+    title: The gradient of a summed diagonal_scatter is zero everywhere
+    issue: https://github.com/pytorch/pytorch/issues/182012
+    script: diagonal_scatter_gradient.py
+    <<: *on-h100
+    expect:
+      - {outcome: wrong, match: wrong gradient off the diagonal}
+    control: {args: [--with-mask]}
+    workaround: Replace the diagonal with torch.where and an identity mask.
+
+  torch-195320-attention-with-permuted-keys:
+    title: Attention with permuted keys is fused as if they were only transposed
+    issue: https://github.com/pytorch/pytorch/issues/195320
+    script: attention_with_permuted_keys.py
+    <<: *on-h100
+    expect:
+      - {outcome: wrong, match: attention is off by}
+    control: {args: [--two-steps]}
+    workaround: Swap heads and tokens first, then transpose the last two axes in a step of its own.
+
+  torch-197829-shift-rows-in-place:
+    title: Shifting rows in place through a clone reads rows that were overwritten
+    issue: https://github.com/pytorch/pytorch/issues/197829
+    script: shift_rows_in_place.py
+    <<: *on-h100
+    expect:
+      - {outcome: wrong, match: some rows moved more than once}
+    control: {args: [--clone-outside]}
+    workaround: Clone the source rows outside the compiled function and pass them in.
+
+  torch-198033-foreach-add-mirror:
+    title: An in-place foreach add of a tensor's own mirror image reads updated rows
+    issue: https://github.com/pytorch/pytorch/issues/198033
+    script: foreach_add_mirror.py
+    <<: *on-h100
+    expect:
+      - {outcome: wrong, match: some rows were added after their update}
+    control: {args: [--plain-add]}
+    workaround: Use Tensor.add_ instead of the foreach form.
+
+  torch-198270-index-put-then-mirror:
+    title: After index_put_, an in-place add of the tensor's mirror image reads updated rows
+    issue: https://github.com/pytorch/pytorch/issues/198270
+    script: index_put_then_mirror.py
+    <<: *on-h100
+    expect:
+      - {outcome: wrong, match: some rows were read after their update}
+    control: {args: [--graph-break]}
+    workaround: Put a graph break between the two updates.
+
+  torch-198280-transpose-in-place:
+    title: Copying a transposed clone back into its tensor reads what was overwritten
+    issue: https://github.com/pytorch/pytorch/issues/198280
+    script: transpose_in_place.py
+    <<: *on-h100
+    expect:
+      - {outcome: wrong, match: some elements were not transposed}
+    control: {args: [--keep-loop-order]}
+    workaround: Turn off Inductor's loop_ordering_after_fusion option.
+
+  torch-194976-changing-clamp-limit:
+    title: A float argument that is both a factor and a limit keeps an earlier call's value
+    issue: https://github.com/pytorch/pytorch/issues/194976
+    script: changing_clamp_limit.py
+    <<: *on-h100
+    expect:
+      - {outcome: wrong, match: a stale limit was used}
+    control: {args: [--specialize]}
+    workaround: Set torch._dynamo.config.specialize_float to True.
+
+  torch-196577-decomposed-addmm-factors:
+    title: The pass that decomposes a tall addmm drops alpha and beta
+    issue: https://github.com/pytorch/pytorch/issues/196577
+    script: decomposed_addmm_factors.py
+    <<: *on-h100
+    expect:
+      - {outcome: wrong, match: alpha and beta were ignored}
+    control: {args: [--scale-by-hand]}
+    workaround: Multiply the operands by alpha and beta yourself.
+
+  torch-186281-times-integer-zero:
+    title: A float tensor times the integer 0 loses its NaNs
+    issue: https://github.com/pytorch/pytorch/pull/186281
+    script: times_integer_zero.py
+    <<: *on-h100
+    expect:
+      - {outcome: wrong, match: the NaNs were folded away}
+    control: {args: [--zero-as-tensor]}
+    workaround: Pass the zero in as a tensor.

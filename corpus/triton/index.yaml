@@ -1249,7 +1249,7 @@ cases:
     control: {args: [--load-first]}
     workaround: Load from each pointer, and choose among the values.
 
-  # These need the chip. They have been run on an H100 with Triton 3.6 only.
+  # These need the chip. They have been run with Triton 3.6 only.
 
   triton-7749-negative-range-division:
     title: Dividing consecutive negative integers by a constant gives wrong quotients
@@ -1407,3 +1407,58 @@ cases:
         flaky: true  # one launch of one program can pass, though this script failed 20 times in 20
     control: {args: [--one-stage]}
     workaround: Launch with num_stages=1.
+
+  triton-11406-softmax-along-rows:
+    title: tl.softmax over the last axis of a square tile uses the wrong rows' sums
+    issue: https://github.com/triton-lang/triton/issues/11406
+    script: softmax_along_rows.py
+    tags: [wrong-result]
+    <<: *on-h100
+    expect:
+      - {outcome: wrong, match: normalized along the wrong axis}
+    control: {args: [--keep-dims]}
+    workaround: Pass keep_dims=True to tl.softmax.
+
+  triton-10887-filtered-comprehension:
+    title: The if clause of a list comprehension is ignored
+    issue: https://github.com/triton-lang/triton/issues/10887
+    script: filtered_comprehension.py
+    tags: [wrong-result]
+    <<: *on-h100
+    expect:
+      - {outcome: wrong, match: the filter was ignored}
+    control: {args: [--conditional-value]}
+    workaround: Keep every item and make the unwanted ones neutral with a conditional expression.
+
+  triton-11023-comprehension-shadows-name:
+    title: The variable of a list comprehension overwrites an outer one
+    issue: https://github.com/triton-lang/triton/pull/11023
+    script: comprehension_shadows_name.py
+    tags: [wrong-result]
+    <<: *on-h100
+    expect:
+      - {outcome: wrong, match: the comprehension's variable leaked}
+    control: {args: [--other-name]}
+    workaround: Give the comprehension's variable a name that the kernel does not use otherwise.
+
+  triton-11548-masked-load-varying-other:
+    title: A masked load from one address gives neighbouring lanes one fallback value
+    issue: https://github.com/triton-lang/triton/pull/11548
+    script: masked_load_varying_other.py
+    tags: [wrong-result]
+    <<: *on-h100
+    expect:
+      - {outcome: wrong, match: neighbours share one fallback value}
+    control: {args: [--where]}
+    workaround: Load with a constant fallback and choose the real one with tl.where.
+
+  triton-11624-smallest-dot-scale:
+    title: tl.dot_scaled takes the smallest scale for zero
+    issue: https://github.com/triton-lang/triton/pull/11624
+    script: smallest_dot_scale.py
+    tags: [wrong-result]
+    <<: *on-h100
+    expect:
+      - {outcome: wrong, match: wrong scaled product}
+    control: {args: [--rebalance]}
+    workaround: Keep scale bytes at 1 or more and halve the elements to match.
