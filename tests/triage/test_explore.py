@@ -25,7 +25,7 @@ kernel[1](tensor(N, "float8_e5m2"), num_warps=8)
 
 def changed(vendor="nvidia"):
     tree = ast.parse(SCRIPT)
-    return {each.words: applied(tree, each.edit) for kind in by_kind(tree, TRITON, vendor) for each in kind}
+    return {each.words: applied(tree, each.edit) for kind in by_kind(tree, TRITON, vendor).values() for each in kind}
 
 
 @pytest.mark.parametrize(
@@ -131,6 +131,7 @@ def test_refusals_and_a_cases_right_message_are_no_findings(project):
     entry = {"needs": "triton", "hardware": "h100", "stage": "compile"}
     project.cases(
         checked_on_the_host=(MISALIGNED, entry),
+        invalid=(LAUNCH.format("tl.atomic_cas(x.to(tl.pointer_type(tl.int32)), 1.0, 1.0)"), entry),
         meant=(LAUNCH.format("tl.store(x, tl.load(x) * tl.load(x))"), entry | {"correct": {"match": "'llvm.fmul' op"}}),
         unknown=(LAUNCH.format("tl.store(x, tl.load(x) - tl.load(x))"), entry),
     )

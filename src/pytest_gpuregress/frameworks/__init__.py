@@ -75,6 +75,7 @@ class Framework(Extension):
     no_c_compiler = ""  # a message that the machine has no C compiler
     reads_compiled_code = ""  # a script's code that looks at a compiled kernel, and not at values
 
+    bad_ir = ""  # This is the message when the IR of the user's code is invalid before any pass has run.
     front_end_error = ""  # It refuses bad code with this class of exception, and may word that as an assertion.
     dropped_errors: tuple[str, ...] = ()  # Its autotuner passes over a config that raises one of these classes.
     bare_wrapper = ""  # An exception of this class only carries a stack.

@@ -33,6 +33,7 @@ class Triton(Framework):
         "PassManager::run failed|error encountered during parsing|failed to translate|Failed to parse pipeline"
     )
     back_end = "make_(ttir|ttgir|llir|ptx|amdgcn|hsaco)"
+    bad_ir = "error encountered during parsing"
     front_end_error = "CompilationError"
     dropped_errors = ("OutOfResources", "CompileTimeAssertionFailure", "PTXASError")
     preamble = r"at \d+:\d+:$"

@@ -4,7 +4,7 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from pytest_gpuregress.frameworks import Option, Variations
@@ -21,15 +21,22 @@ class Tweak(NamedTuple):
 
 def remedies(tree: ast.Module, known: Variations, vendor: str) -> Iterator[Tweak]:
     """Yield the changes that may be a work-around, with those that a user would mind least first."""
-    options = sorted(_options(tree, known, vendor), key=lambda pair: pair[0])
-    return chain((change for _, change in options), _variables(tree, known), _sizes(tree), _dtypes(tree, known))
+    # Every option's likeliest value comes before any option's second.
+    options = filter(None, chain(*zip_longest(*_options(tree, known, vendor).values())))
+    return chain(options, _variables(tree, known), _sizes(tree), _dtypes(tree, known))
 
 
-def by_kind(tree: ast.Module, known: Variations, vendor: str) -> list[list[Tweak]]:
-    """Return every change but those of variables, which cost a fresh interpreter. No list is empty."""
-    options = (change for _, change in _options(tree, known, vendor))
-    kinds = options, _sizes(tree), _dtypes(tree, known), _kindred(tree, known), _switches(tree), _wrappers(tree, known)
-    return list(filter(None, map(list, kinds)))
+def by_kind(tree: ast.Module, known: Variations, vendor: str) -> dict[str, list[Tweak]]:
+    """Return every change but those of variables, which cost a fresh interpreter. Each option is a kind of its own."""
+    kinds = {
+        **_options(tree, known, vendor),
+        "size": _sizes(tree),
+        "dtype": _dtypes(tree, known),
+        "kindred": _kindred(tree, known),
+        "switch": _switches(tree),
+        "wrapper": _wrappers(tree, known),
+    }
+    return {kind: listed for kind, changes in kinds.items() if (listed := list(changes))}
 
 
 def standalone(source: str, args: Sequence[str], variables: Mapping[str, str]) -> str:
@@ -47,17 +54,17 @@ def standalone(source: str, args: Sequence[str], variables: Mapping[str, str]) -
     return applied(tree, _opening_with(tree, [*settings, *map(_setting, variables.items())]))
 
 
-def _options(tree: ast.Module, known: Variations, vendor: str) -> Iterator[tuple[int, Tweak]]:
-    """Yield each change with the rank of its value, so that every option's likeliest value can be tried first."""
+def _options(tree: ast.Module, known: Variations, vendor: str) -> dict[str, list[Tweak]]:
+    found = defaultdict(list)
     for option in (each for each in known.options if each.vendor in ("", vendor)):
-        calls = _calls(tree, option.call)
+        calls, where = _calls(tree, option.call), f" in {option.callee}" * bool(option.callee)
         if option.callee:  # Elsewhere than in a kernel, which is always decorated, the name is Python's own.
             kernels = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef) and node.decorator_list)
             calls = [call for kernel in kernels for call in _calls(kernel, option.call)]
-        for rank, value in enumerate(option.values if calls else ()):
-            where = f" in {option.callee}" * bool(option.callee)
+        for value in option.values if calls else ():
             edit = [each for call in calls for each in _with_keyword(call, option, value)]
-            yield rank, Tweak(f"{option.name}={value!r}{where}", edit)
+            found[option.name + where].append(Tweak(f"{option.name}={value!r}{where}", edit))
+    return found
 
 
 def _with_keyword(call: ast.Call, option: Option, value: str | int) -> Iterator[Replacement]:

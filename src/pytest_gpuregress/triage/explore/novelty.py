@@ -17,7 +17,7 @@ from pytest_gpuregress.vendors import VENDORS
 
 _BEYOND_THE_CHIP = any_of(text for each in VENDORS.values() for text in (each.lacks_feature, each.does_not_fit))
 _REFUSAL = re.compile(
-    r"(?i)(not|only) (yet |currently )?(support|implement|lower)|\bNYI\b|unimplemented|unsupported on"
+    r"(?i)(not|only) (yet |currently )?(support|implement|lower)|\bNYI\b|unimplemented|unsupported on|cannot lower"
 )
 _BROKEN_RULE = re.compile(r"Assertion|UNREACHABLE|LLVM ERROR|^'\w+\.[\w.]+' op ")
 # One bug shows with many shapes and types, and in whichever pass meets it first.
@@ -44,6 +44,8 @@ def is_internal(reading: Reading) -> bool:
     if reading.outcome is Outcome.CRASH:
         return True
     if _REFUSAL.search(signature) and not _BROKEN_RULE.search(signature):
+        return False
+    if any(one.bad_ir and each.message == one.bad_ir for each in raised for one in FRAMEWORKS):
         return False
     # A front end checks arguments with bare assertions, which are refusals however unclear. So does code on the host.
     is_front_end = any(each.is_a(one.front_end_error) for each in raised[:1] for one in FRAMEWORKS)

@@ -1,5 +1,6 @@
 """Gathers the scripts that an exploration starts from, and compiles variations of them."""
 
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,9 +20,10 @@ from pytest_gpuregress.programs.suite import Suite
 from pytest_gpuregress.progress import Progress
 from pytest_gpuregress.triage.explore.changes import standalone
 from pytest_gpuregress.triage.loose_scripts import in_place_of, is_script, survey_of
-from pytest_gpuregress.vendors import Chip, are_of_one_kind
+from pytest_gpuregress.vendors import VENDORS, Chip, are_of_one_kind
 
 MAX_SECONDS = 10  # A variation may be far too large to compile, and a hang is no finding.
+_NAMES_A_VENDOR = re.compile(rf"\.({'|'.join(VENDORS)})\b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +76,8 @@ def gather(engine: Engine, project: Project, selection: Selection, progress: Pro
                 assert framework.variations
                 own = [chip for chip in chips if chip in case.hardware] or chips[:1] * bool(asked)
                 text = standalone(decode_source(script.read_bytes()), case.program.args, case.program.env)
+                # Code that uses one vendor's operations is a mistake for any other chip.
+                chips = own if own and _NAMES_A_VENDOR.search(text) else chips
                 seeds.append(Seed(case, cell.toolchain, text, framework.variations, own, chips))
     return seeds
 
