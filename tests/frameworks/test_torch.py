@@ -251,6 +251,7 @@ def test_a_sweep_goes_on_to_the_backward_pass_and_records_the_kernels_of_inducto
 huge = torch.randn(1 << 14, 1 << 14, device="cuda")
 torch.testing.assert_close(doubled(torch.ones(8, device="cuda")), (huge @ huge)[0, :8] + 1)
 share = 1 / torch.randint(1, 9, (1 << 17,), device="cuda").min().item()
+share /= torch.empty(4, dtype=torch.int32, device="cuda")[-1].item()
 torch.compile(lambda x: x.sin() * 2)(torch.ones(64, device="cuda", requires_grad=True)).sum().backward()
 """
     run = run_scripts(project, {"ours": script}, ours={"script": None, "tests": "ours.py", "launches": 1})

@@ -59,7 +59,7 @@ def _kernel_for(name: str) -> Callable[..., object] | None:
     if _MADE_OF_EMPTY.match(name):
         return None
     is_computable = torch._C._dispatch_has_computed_kernel_for_dispatch_key(name, "CPU")
-    return _compute if is_computable and name not in _EMPTY else _give_zeros
+    return _give_unwritten if name in _EMPTY else _compute if is_computable else _give_zeros
 
 
 def _run(kernel: Callable[..., object], name: str, /, *args: Any, **kwargs: Any) -> object:
@@ -133,6 +133,14 @@ def _give_zeros(operator: Any, /, *args: Any, **kwargs: Any) -> object:
 
     described = _each(to_meta, args), {key: _each(to_meta, value) for key, value in kwargs.items()}
     return _each(back, operator(*described[0], **described[1]))
+
+
+def _give_unwritten(operator: Any, /, *args: Any, **kwargs: Any) -> object:
+    """Give a suite ones for indices and counts. If a kernel's count were zero, its library would launch no more."""
+    tensor: Any = _give_zeros(operator, *args, **kwargs)
+    if skips_large_work and tensor.dtype in (torch.int32, torch.int64) and tensor.numel() <= LARGE:
+        tensors.on_host(tensor).fill_(1)
+    return tensor
 
 
 def _is_large(value: Any, dtype: Any) -> bool:
