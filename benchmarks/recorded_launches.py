@@ -52,8 +52,9 @@ def compare(checkout: Path, real: list[dict], count: int, folder: Path) -> None:
             return read(notes)
 
         recorded = {note["launch"]: file for note, file in zip(notes_of(files, compiling=False), files, strict=True)}
-        both = sorted(made & recorded.keys())
-        compiled = notes_of([recorded[each] for each in random.Random(0).sample(both, count)], compiling=True)
+        both = made & recorded.keys()
+        drawn = random.Random(0).sample(sorted(both & {launch for launch, cubin in cubins if cubin}), count)
+        compiled = notes_of([recorded[each] for each in drawn], compiling=True)
     print(f"The recording holds {len(both)} of the chip's {len(made)} launches, and {len(recorded) - len(both)} more.")
     print("It lacks", dict(Counter(json.loads(each)[0] for each in made - recorded.keys())))
     unlike = [note["launch"] for note in compiled if (note["launch"], note.get("cubin")) not in cubins]

@@ -52,3 +52,16 @@ def test_a_report_to_file_keeps_the_script_and_the_cases_words_as_text(project):
     assert "It fails on `lib 1.0, on h100`." in output
     assert "It does not fail on `lib 1.0, on t4; lib 2.0, on h100 and t4`." in output
     assert output.endswith("`Pad @it.`\n\nRun it as `old.py --pad`.\n")
+
+
+def test_a_bug_is_open_though_the_toolchain_lacks_a_second_need_of_its_script(project):
+    project.cases(bug=("", {"needs": ["pytest", "not-installed"], "expect": {"match": "it broke"}}))
+    run = project.call("gpuregress", "list", "--open", "--toolchain", "current", "--json")
+    assert [each["case"] for each in json.loads(run.output)] == ["bug"]
+
+
+def test_a_report_to_file_names_a_release_that_the_matrix_lacks(project):
+    project.cases(bug=("", {"needs": "lib==3.0", "hardware": "h100", "expect": {"match": "it broke"}}))
+    output = project.call("gpuregress", "show", "bug", "--markdown").output
+    assert "- The case is for `lib==3.0, on h100`." in output
+    assert '\na failure with "it broke"\n' in output

@@ -37,7 +37,7 @@ def changed(vendor="nvidia"):
         ("N=16", ["N = 16"]),
         ("float8e4nv for float8e5", ["tl.float8e4nv", "'float8_e4m3fn'"]),
         ("max for sum", ["tl.max(tl.load(x), 0)"]),
-        ("axis 1", ["tl.sum(tl.load(x), 1)"]),
+        ("1 in sum(...)", ["tl.sum(tl.load(x), 1)"]),
         ("tl.sort(...)", ["tl.sort(tl.load(x))"]),
     ],
 )
@@ -54,7 +54,7 @@ def test_a_remedy_keeps_what_is_computed_and_launch_options_come_first():
     words = [each.words for each in remedies(ast.parse(SCRIPT), TRITON, "nvidia")]
     assert words[0] == "num_stages=1"
     assert words.index("num_warps=16") < words.index("N=16") < words.index("float32 for float8e5")
-    assert {"max for sum", "axis 1", "tl.sort(...)"}.isdisjoint(words)
+    assert {"max for sum", "1 in sum(...)", "tl.sort(...)"}.isdisjoint(words)
 
 
 @pytest.mark.parametrize(
@@ -105,6 +105,40 @@ def test_a_work_around_is_kept_at_ctrl_c_and_passes_as_the_control(project):
     entry = {"needs": "triton", "hardware": "h100", "stage": "compile"}
     project.cases(control=((project.root / found["script"]).read_text(), entry))
     assert project.run(*places).only["verdict"] == "ok"
+
+
+@pytest.mark.releases
+def test_a_work_around_is_not_listed_for_a_chip_on_which_it_fails_too(project):
+    chips = [f"--hardware={chip}" for chip in ("h100", "a100", "v100")]
+    found = explore(project, "work-around", "triton-6157-batched-dot-ieee", "--toolchain=triton-3.1.0", *chips)[0]
+    assert (found["change"], sorted(found["hardware"])) == ("input_precision='tf32'", ["a100", "h100"])
+
+
+TWO_KERNELS = """
+import triton
+import triton.language as tl
+from pytest_gpuregress.kit import tensor
+
+@triton.jit
+def clear(x):
+    tl.store(x, 0.0)
+
+@triton.jit
+def square(x):
+    tl.store(x, tl.load(x) * tl.load(x))
+
+N = 64
+clear[1,](tensor(1))
+if N > 32:
+    square[1,](tensor(1, "float8_e5m2"))
+"""
+
+
+@pytest.mark.releases
+def test_a_size_that_only_skips_the_failing_launch_is_no_work_around(project):
+    project.cases(sized=(TWO_KERNELS, {"needs": "triton", "hardware": "h100", "stage": "compile"}))
+    found = explore(project, "work-around", "--toolchain=triton-3.6.0", "--hardware=h100")[0]
+    assert found["change"] == "float32 for float8e5"
 
 
 LAUNCH = """

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from pytest_gpuregress.config.case import Case, Stage
+from pytest_gpuregress.config.rules import ALWAYS
 from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.programs import Program
 from pytest_gpuregress.report.evidence import versions_line
@@ -25,6 +26,9 @@ def _paragraphs(case: Case, expected: Sequence[Point], results: Sequence[Result]
     yield "## Where it fails"
     spared = [each._replace(fails=not each.fails) for each in expected]
     lines = {"It fails on": extent(expected), "It does not fail on": extent(spared)}
+    if case.expect and not any(each.fails for each in expected):  # No toolchain of the matrix has such a release.
+        chips = ", ".join(chip.name for chip in case.hardware)
+        lines["The case is for"] = f"{', '.join(map(str, case.needs)) or 'any toolchain'}, on {chips}"
     yield "\n".join(f"- {words} {code(where)}." for words, where in lines.items() if where)
     yield "" if case.observed else "That is taken from a report, and has not been observed."
     yield "" if case.stage is Stage.RUN else "The failure is in the compiler, and shows with no such chip attached."
@@ -33,7 +37,8 @@ def _paragraphs(case: Case, expected: Sequence[Point], results: Sequence[Result]
         yield f"For {code(result.hardware)}, with {code(versions_line(result.versions))}:"
         yield block([f"{result.outcome}: {result.signature or ''}"])
     if all(each.works for each in results):
-        yield block(f"{rule.when}: {rule}" for rule in case.expect) if case.expect else "None is known."
+        rules = [f"{rule.when}: " * (rule.when != ALWAYS) + str(rule) for rule in case.expect]
+        yield block(rules) if rules else "None is known."
     if case.workaround or case.control:
         yield "## Work-around"
         yield code(case.workaround)

@@ -16,7 +16,6 @@ from pytest_gpuregress.text import counted, printable
 from pytest_gpuregress.toolchains.cache import is_built
 from pytest_gpuregress.toolchains.environment import prepare
 from pytest_gpuregress.toolchains.processes import Unusable
-from pytest_gpuregress.vendors import DEVICE_VERSIONS
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,9 @@ def _forecasts(cells: Sequence[Cell]) -> Iterator[Forecast]:
     toolchains = {cell.toolchain.name: cell.toolchain for cell in cells}
     versions_of = functools.cache(lambda toolchain: _versions(toolchains[toolchain], names))
     for cell in cells:
-        versions = versions_of(cell.toolchain.name)
+        # A release has its bugs though the toolchain lacks what else their scripts need, such as torch or libtpu.
+        leading = [need.name for need in cell.case.needs[:1]]
+        versions = {name: each for name, each in versions_of(cell.toolchain.name).items() if each or name in leading}
         if all(
             need.range.covers(versions[need.name]) or need.marker for need in cell.case.needs if need.name in versions
         ):
@@ -93,8 +94,9 @@ def _possible(cell: Cell, versions: dict[str, str | None]) -> Iterator[Forecast]
 
 def _versions(toolchain: Toolchain, names: set[str]) -> dict[str, str | None]:
     """Return the versions that are known. An environment that exists is asked, and has None for what it lacks."""
+    pins = {name: pin[0] for name, pin in toolchain.declared.items() if pin}
     if toolchain.interpreter or is_built(toolchain):
         with contextlib.suppress(Unusable):
             found = prepare(toolchain, names, lambda line: None, threading.Event()).versions
-            return {**dict.fromkeys(names - {*DEVICE_VERSIONS}), **found}
-    return {name: pin[0] for name, pin in toolchain.declared.items() if pin}
+            return {**dict.fromkeys(names), **pins, **{name: each for name, each in found.items() if each}}
+    return {**pins}

@@ -39,6 +39,7 @@ class Jax(Framework):
     )
 
     internal_error = "INTERNAL|RET_CHECK|MLIRError"
+    vague_error = "Failed to compile Triton kernel"
     bare_wrapper = "JaxStackTraceBeforeTransformation"
     preamble = ".*Please file a bug.*Error details: ?"
     no_device = "Unable to initialize backend"

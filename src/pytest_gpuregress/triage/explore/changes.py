@@ -135,10 +135,10 @@ def _switches(tree: ast.Module) -> Iterator[Tweak]:
         match node:
             case ast.Constant(bool(value)):
                 yield Tweak(f"{not value} for {value}", [(node, "value", not value)])
-            case ast.keyword("axis", ast.Constant(0 | 1) as axis) | ast.Call(
-                ast.Attribute(), [_, ast.Constant(0 | 1) as axis]
-            ):
-                yield Tweak(f"axis {int(not axis.value)}", [(axis, "value", int(not axis.value))])
+            case ast.keyword("axis", ast.Constant(0 | 1) as axis):
+                yield Tweak(f"axis={int(not axis.value)}", [(axis, "value", int(not axis.value))])
+            case ast.Call(ast.Attribute(attr=name), [_, ast.Constant(0 | 1) as axis]):
+                yield Tweak(f"{int(not axis.value)} in {name}(...)", [(axis, "value", int(not axis.value))])
 
 
 def _wrappers(tree: ast.Module, known: Variations) -> Iterator[Tweak]:

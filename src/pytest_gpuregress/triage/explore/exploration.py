@@ -93,10 +93,10 @@ class Exploration:
         left = islice(candidates(), MAX_REMEDIES)
         while time.monotonic() < deadline and (batch := list(islice(left, self.jobs))):
             for variation, reading in zip(batch, list(self.threads.map(self._try, batch)), strict=True):
-                if _compiles(reading) and _compiles(self._try(variation, fresh=True)):
+                if _mends(reading, failure) and _mends(self._try(variation, fresh=True), failure):
                     if kind_of(self._try(start, fresh=True)) == kind_of(failure):
                         discovery = self._record(Kind.WORK_AROUND, variation, failure)
-                        self._try_other_chips(discovery, start, failure)
+                        self._try_other_chips(discovery, start, failure, remedy=variation)
                         self._finish(discovery)
                     return
 
@@ -168,11 +168,16 @@ class Exploration:
         discovery.is_finished = True
         self.tell(discovery)
 
-    def _try_other_chips(self, discovery: Discovery, failing: Variation, failure: Reading) -> None:
+    def _try_other_chips(
+        self, discovery: Discovery, failing: Variation, failure: Reading, remedy: Variation | None = None
+    ) -> None:
+        """A work-around is listed only for the chips on which it is both needed and enough."""
         others = [replace(failing, chip=chip) for chip in failing.seed.chips if chip != failing.chip]
         for other, reading in zip(others, self.threads.map(self._try, others), strict=True):
-            discovery.hardware += [other.chip.name] * (kind_of(reading) == kind_of(failure))
             discovery.spared += [other.chip.name] * _compiles(reading)
+            if kind_of(reading) == kind_of(failure):
+                is_listed = not remedy or _mends(self._try(replace(remedy, chip=other.chip)), reading)
+                discovery.hardware += [other.chip.name] * is_listed
 
     def _try_other_toolchains(self, discovery: Discovery, failing: Variation, failure: Reading) -> None:
         """Try those that are built already, since a whole matrix may take many gigabytes."""
@@ -193,6 +198,15 @@ class Exploration:
 def _compiles(reading: Reading) -> bool:
     """A change may only have moved the work to a part of the compiler that needs a real device."""
     return reading.standing is Standing.CORRECT and not reading.seen.left_out
+
+
+def _mends(reading: Reading, failure: Reading) -> bool:
+    """Tell whether the kernel that failed now compiles. A change of size may only have kept it from being launched."""
+    before, after = failure.seen.compilations, [each for each in reading.seen.compilations if not each.refusal]
+    refused = {each.kernel for each in before if each.refusal}
+    # A crash does not name its kernel.
+    gets_further = failure.outcome is not Outcome.CRASH or not before or len(after) > len(before)
+    return _compiles(reading) and refused <= {each.kernel for each in after} and gets_further
 
 
 def _wants_a_remedy(case: Case, reading: Reading) -> bool:
