@@ -201,6 +201,32 @@ def test_the_reported_release_is_offered_and_then_added(releases):
     assert "1 known, 1 ok. No news." in releases.run().output
 
 
+@pytest.fixture
+def lacking_6(releases):
+    """The matrix has one release of the library, and the release that `add` will offer cannot be imported."""
+    pinned = {"pip": "lib==3.0", "index": "index"}
+    releases.write("matrix.yaml", json.dumps({"toolchains": {"lib-3.0": pinned}}))
+    releases.write("corpus/index.yaml", "format: 1\n")
+    return releases
+
+
+@pytest.mark.parametrize("error", ["", "ValueError: no such layout"], ids=["no error", "another error"])
+def test_a_failure_with_neither_the_reported_error_nor_release_is_refused(lacking_6, error):
+    lacking_6.write("bug.md", report_on("6.0", error))
+    refused = lacking_6.call("gpuregress", "add", "bug.md", "--yes")
+    assert refused.status == 4, refused.output
+    assert "the report is about lib 6.0, which was not tried" in refused.output
+    assert "To enter this failure: gpuregress add bug.md --yes --toolchain lib-3.0\n" in refused.output
+    lacking_6.call("gpuregress", "add", "bug.md", "--yes", "--toolchain", "lib-3.0")
+    assert lacking_6.run().verdicts == {"bug": "known"}
+
+
+def test_an_offered_toolchain_that_cannot_run_the_script_is_not_added(lacking_6):
+    added = lacking_6.call("gpuregress", "add", lacking_6.write("bug.md", report_on("6.0", "KeyError: 'old bug'")), "--yes")
+    assert "It gives the reported error on lib-3.0." in added.output
+    assert "lib-6.0" not in (lacking_6.root / "matrix.yaml").read_text()
+
+
 def test_failures_of_other_releases_are_not_the_bug_of_one_that_works(releases):
     said = refusal_of(releases, "bug.md", report_on("7.0").encode())
     assert "fails only on other releases" in said

@@ -119,6 +119,7 @@ def test_the_chips_of_a_report(prose, source, chips):
 @pytest.mark.parametrize(
     ("prose", "needs", "release"),
     [
+        ("My Triton version is 3.2.0.", ["triton"], ("triton", ["3.2.0"])),
         ("with Triton 3.6.0.", ["triton", "torch"], ("triton", ["3.6.0"])),
         ("PyTorch version: 2.9.0.dev2025+cu128\ntorchvision==0.24", ["triton", "torch"], ("torch", ["2.9.0"])),
         ("jax:    0.6.2\njaxlib: 0.6.1\nnumpy: 2.2", ["jax", "numpy"], ("jax", ["0.6.2"])),

@@ -21,13 +21,16 @@ MAX_QUOTE = 200
 def refusal(found: Conclusion, pasted: Pasted, command: Sequence[str], *, yes: bool, passing: bool) -> BadInput | None:
     """Return why nothing may be entered. `command` is what the user typed, for the next one to try."""
     again = shlex.join(command)
+    if pasted.is_report and "--toolchain" not in again and (doubt := _of_another_release(found, again)):
+        return doubt
     if found.lesson is Lesson.OTHER_FAILURE and not yes:
         lines = [*_side_by_side(found.survey), *_left_to_try(found, again), f"To enter this failure: {again} --yes"]
         return bad("it fails, but not as reported", "\n  ".join(lines))
     set_aside = next((result for each in found.surveys if not each.draft.is_a_guess for result in each.failing), None)
     if found.lesson is Lesson.PASSES and (pasted.is_report or set_aside) and not passing:
         lines = [*_tried(found), *_left_to_try(found, again), f"To enter it as a guard: {again} --passing"]
-        lines += [f"To enter the other failure: {again} --toolchain {set_aside.toolchain} --yes"] if set_aside else []
+        if set_aside:
+            lines.append(f"To enter the other failure: {_with_yes(f'{again} --toolchain {set_aside.toolchain}')}")
         is_partial = any(not each.tried for each in found.surveys if each.draft is found.survey.draft)
         cause = "the report's code fails nowhere" + " that could be tried" * is_partial
         cause = "it fails only on other releases than the report is about" if set_aside else cause
@@ -37,6 +40,24 @@ def refusal(found: Conclusion, pasted: Pasted, command: Sequence[str], *, yes: b
     if found.lesson is Lesson.NOTHING:
         return BadInput(*pasted.slips, untried(found, again))
     return None
+
+
+def _of_another_release(found: Conclusion, again: str) -> BadInput | None:
+    """Refuse a failure that has neither the report's error nor its release. Old code often fails on later releases."""
+    survey = found.survey
+    package, releases = survey.clues.main_package(survey.case.needs)
+    is_unquoted = found.lesson is Lesson.OTHER_FAILURE or (found.lesson is Lesson.BUG and not survey.clues.errors)
+    if not is_unquoted or not releases or survey.of_reported_release:
+        return None
+    toolchains = "".join(f" --toolchain {name}" for name in dict.fromkeys(each.toolchain for each in survey.tried))
+    lines = [*_side_by_side(survey), *(f"Not tried on {line}" for line in _passed_over(survey))]
+    lines += [*_offers(found, again), f"To enter this failure: {_with_yes(again + toolchains)}"]
+    cause = f"the report is about {package} {' and '.join(releases)}, which was not tried"
+    return bad(f"{cause}, and it does not quote this failure", "\n  ".join(lines))
+
+
+def _with_yes(command: str) -> str:
+    return command if "--yes" in command else f"{command} --yes"
 
 
 def untried(found: Conclusion, again: str) -> Mistake:
@@ -94,7 +115,7 @@ def remarks(found: Conclusion, project: Project, name: str, command: Sequence[st
 
 def _side_by_side(survey: Survey) -> Iterator[str]:
     seen = (survey.suspects or survey.failing)[0]
-    yield f"reported  {survey.clues.errors[0][:MAX_QUOTE]}"
+    yield from (f"reported  {error[:MAX_QUOTE]}" for error in survey.clues.errors[:1])
     yield f"seen      {seen.signature} (on {seen.toolchain} for {seen.hardware})"
 
 

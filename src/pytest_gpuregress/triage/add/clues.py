@@ -28,7 +28,7 @@ _ERROR = re.compile(
     re.MULTILINE,
 )
 _SAYS_NOTHING = any_of([VAGUE.pattern, r"Failures have been detected|returned non-zero|raised:$|: at \d+:\d+:$|:$"])
-_RELEASE = r"(?:[ .]_*version_*)?[-\s:=*`'\"|(]{1,40}v?(\d+\.\d+(?:\.\d+)?)(?![\dx]|\.\d| ?(?:ms|s|x|%)\b)"
+_RELEASE = r"(?:[ .]_*version_*(?: is)?)?[-\s:=*`'\"|(]{1,40}v?(\d+\.\d+(?:\.\d+)?)(?![\dx]|\.\d| ?(?:ms|s|x|%)\b)"
 _SEGFAULT, _WRONG = "Segmentation fault", "wrong values"
 _WRONG_WORDS = r"(wrong|incorrect|inconsistent|different) (result|output|value|answer|ind[ie])|correctness bug"
 _SYMPTOMS = {_SEGFAULT: "segfault|segmentation fault|SIGSEGV", _WRONG: _WRONG_WORDS}

@@ -93,6 +93,9 @@ class Search:
                 alone = self._survey(draft, aim, needs_of(draft.script), survey.case.hardware)
                 alike = [each for each in alone.failing if each.signature == bugs[0].signature]
                 survey = alone.narrowed_to(alike) if alike else survey
+        offer, working = survey.choice.taken, {each.toolchain for each in survey.tried}
+        if offer and offer.toolchain.name not in working and conclusion.lesson is not Lesson.NEEDS_DEVICE:
+            survey = replace(survey, choice=replace(survey.choice, offer=None))  # It would be of no use in the matrix.
         return replace(conclusion, survey=tried_again(self.engine, survey))
 
     def surveys_of(self, draft: Draft) -> Iterator[Survey]:
