@@ -343,3 +343,24 @@ def test_a_toolchain_that_only_brings_the_compiler_is_not_built(project):
     said = refusal_of(project, "bug.py", b"import triton")
     assert "no toolchain has triton" in said
     assert "building" not in said
+
+
+ON_A_TPU = """
+import jax
+from jax.experimental import pallas as pl
+
+def copy(source, target):
+    target[...] = source[...]
+
+block = jax.numpy.ones((8, 128))
+pl.pallas_call(copy, out_shape=block)(block)  # On a TPU. With interpret=True, it would run anywhere.
+"""
+
+
+@pytest.mark.releases
+def test_a_comment_does_not_send_a_kernel_to_the_cpu(project):
+    project.use_real_releases()
+    project.write("corpus/index.yaml", "format: 1\n")
+    added = project.call("gpuregress", "add", project.write("bug.py", ON_A_TPU), "--toolchain", "jax-0.6.2").output
+    assert "hardware: [tpu-v6e]" in added
+    assert "expect:" not in added

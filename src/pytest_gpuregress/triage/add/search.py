@@ -1,5 +1,6 @@
 """Looks for the draft, the stage and the chips with which a report's bug shows, and decides what to enter."""
 
+import ast
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -135,6 +136,8 @@ class Search:
         names, prose = [need.name for need in needs], self.supply.clues.prose
         if framework := BY_SUFFIX.get(draft.script.suffix):
             return [each for each in framework.aims(source, prose) if each.stage != Stage.LOWER.value]
+        if draft.script.suffix == ".py":  # A line that is commented out must not choose the target.
+            source, prose = ast.unparse(ast.parse(draft.script.read_bytes())), prose or source
         own = (each.aims(source, prose) for each in FRAMEWORKS if each.name in names)
         aims = next(filter(None, own), [Aim(Stage.RUN.value, ["cpu"])])
         if any(aim.stage != Stage.RUN.value for aim in aims):
