@@ -364,3 +364,18 @@ def test_a_comment_does_not_send_a_kernel_to_the_cpu(project):
     added = project.call("gpuregress", "add", project.write("bug.py", ON_A_TPU), "--toolchain", "jax-0.6.2").output
     assert "hardware: [tpu-v6e]" in added
     assert "expect:" not in added
+
+
+@pytest.mark.releases
+@pytest.mark.parametrize(
+    ("later", "needs"), [("pass", "[triton>=3.1]"), ("raise ValueError('a clear refusal')", '["triton>=3.1,<3.6"]')]
+)
+def test_a_quoted_error_may_lie_where_an_older_release_needs_a_device(project, later, needs):
+    project.use_real_releases()
+    project.write("corpus/index.yaml", "format: 1\n")
+    script = CHECKS.rpartition("assert")[0] + f"if triton.__version__ < '3.2':\n    raise SystemExit(77)\n{later}"
+    report = project.write("bug.md", f"```py{script}\n```\nIt ends with `RuntimeError: the launch has failed`.")
+    chosen = ["--toolchain", "triton-3.1.0", "--toolchain", "triton-3.6.0", "--hardware", "h100"]
+    added = project.call("gpuregress", "add", report, *chosen, "--yes").output
+    assert "It needs a device" in added
+    assert f"needs: {needs}" in added

@@ -104,7 +104,7 @@ def _learnt(found: Survey, *, is_for_a_device: bool) -> dict[str, Any]:
     """Return the part of the entry that says where the script runs and how it fails."""
     case, chips = found.case, [chip.name for chip in found.case.hardware]
     entry: dict[str, Any] = {"args": list(found.draft.args), "env": dict(found.draft.env)}
-    entry |= {"needs": _needs(found), "hardware": chips}
+    entry |= {"needs": _needs(found, is_for_a_device=is_for_a_device), "hardware": chips}
     if case.timeout != Case.timeout:
         entry["timeout"] = f"{case.timeout:g}s"
     if is_for_a_device:
@@ -118,13 +118,14 @@ def _learnt(found: Survey, *, is_for_a_device: bool) -> dict[str, Any]:
     return entry | {"stage": case.stage.value, "kernels": list(case.kernels), "expect": rules}
 
 
-def _needs(found: Survey) -> list[str]:
+def _needs(found: Survey, *, is_for_a_device: bool) -> list[str]:
     """Narrow the leading need, so that it leaves out the releases for which the script is no good."""
     chips, needs = {chip.name for chip in found.case.hardware}, found.case.needs
     results = [each for each in found.results if each.hardware in chips]
-    if not (usable := sorted({found.release_of(each) for each in results if each.ran})):
+    suited = [each for each in results if each.ran or (is_for_a_device and each.wants_device)]
+    if not (usable := sorted(set(map(found.release_of, suited)))):
         return list(map(str, needs))
-    unusable = [each for each in results if each.verdict is Verdict.BROKEN and each.attempts]
+    unusable = [each for each in results if each.verdict is Verdict.BROKEN and each.attempts and each not in suited]
     if torn := next((each for each in unusable if found.release_of(each) in usable), None):
         raise bad(f"nothing can be concluded on {torn.toolchain}: {torn.reason}", "Leave it out with --toolchain.")
     if not needs or not any(usable[0].release):

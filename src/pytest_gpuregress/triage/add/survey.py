@@ -64,6 +64,8 @@ class Survey:
     @property
     def other_failures(self) -> list[Result]:
         """Return the suspects, unless the newest release passes. The script may just be too new for the older ones."""
+        if self.stops_short:  # The reported failure may lie beyond that point, and a later release's is then its fix.
+            return []
         newest = max(map(self.release_of, self.of_reported_release or self.tried), default=None)
         return self.suspects if any(self.release_of(each) == newest for each in self.suspects) else []
 
@@ -118,7 +120,9 @@ def surveyed(engine: Engine, survey: Survey, progress: Progress) -> Survey:
     if stopped and (kernels := set.intersection(*stopped)):
         survey = replace(survey, case=replace(survey.case, kernels=tuple(sorted(kernels))))
         survey = replace(survey, results=_results(engine, survey, survey.cells))
-    if survey.of_reported_release or (survey.tried and not survey.clues.main_package(survey.case.needs)[1]):
+    # A release that stops short matters if the report names one, or quotes an error, that nothing else has shown.
+    is_sought = survey.clues.errors or survey.clues.main_package(survey.case.needs)[1]
+    if survey.of_reported_release or (survey.tried and not is_sought):
         return survey
     pairs = zip(survey.cells, survey.results, strict=True)
     # If the toolchain compiles nothing at all for the chip, what it lacks is no device.
