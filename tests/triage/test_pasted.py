@@ -11,6 +11,7 @@ from pytest_gpuregress.history.result import Result
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.triage.add.clues import Clues
 from pytest_gpuregress.triage.add.drafts import read_file
+from pytest_gpuregress.triage.add.misuse import misuse_in
 
 PLAIN = "import os\nos.abort()"
 FUNCTION = "import os\ndef f():\n    os.abort()\nf()"
@@ -171,3 +172,18 @@ def test_whether_a_failure_is_the_quoted_one(prose, signature, is_quoted):
 def test_what_a_report_complains_of(prose, errors, is_a_fault):
     assert Clues(prose).errors == errors
     assert Clues(prose).quotes_a_fault is is_a_fault
+
+
+@pytest.mark.parametrize(
+    ("signature", "is_a_slip"),
+    [
+        ("WarpCodegenKeyError: Referencing undefined symbol: scale", True),
+        ("WarpCodegenKeyError: Referencing undefined symbol: out", False),
+        ("WarpCodegenAttributeError: Error, `lenght` is not an attribute of 'out'", True),
+        ("WarpCodegenError: Couldn't find function overload for 'sin' that matched inputs with types: []", True),
+    ],
+)
+def test_slips_in_a_warp_kernel(tmp_path, signature, is_a_slip):
+    (script := tmp_path / "bug.py").write_text("def kernel(out):\n    out[0] = scale")
+    result = Result("a/b/c", Verdict.REGRESSED, outcome="error", signature=signature, log=signature)
+    assert bool(misuse_in(result, script, is_unlike_report=False)) is is_a_slip

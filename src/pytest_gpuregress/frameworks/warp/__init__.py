@@ -15,7 +15,7 @@ class Warp(Framework):
     usual_imports = ("import warp as wp",)
 
     vague_error = "(CUDA|CPU) kernel build failed"
-    bad_call = r"passed \d+ arguments but kernel requires|Could not find function"
+    bad_call = r"passed \d+ arguments but kernel requires|Could(n't| not) find function|is not an attribute of"
     no_device = r"Invalid device identifier: cuda(:0)?$|CUDA is not supported by the hardware"
     not_imitated = r"Invalid device identifier: cuda:\d"
     front_end_error = "WarpCodegenError"

@@ -43,10 +43,12 @@ def misuse_in(result: Result, script: Path, *, is_unlike_report: bool) -> str | 
     file, statement = [("", ""), *re.findall(r'^  File "(.*)", line .*\n +(.*)', result.log, re.MULTILINE)][-1]
     is_own = Path(file).name == script.name and not re.search(r"\braise\b", statement)
     # A compiler refuses these slips itself: a name in a kernel that nothing binds, and bad code in a source file.
-    is_unbound = any(re.search(rf"\b{name}\b.* not defined", result.signature or "") for name in unbound_in(script))
+    signature = result.signature or ""
+    is_unbound = any(
+        re.search(rf"\b{name}\b.* not defined|undefined symbol: {name}\b", signature) for name in unbound_in(script)
+    )
     if is_unbound or re.search(rf"^{re.escape(script.name)}(\(\d+\)|:\d+:\d+): error", result.log, re.MULTILINE):
         return f"the script has a mistake: {result.signature}"
-    signature = result.signature or ""
     undefined = re.search(r'identifier "(\w+)" is undefined$', signature)
     is_front_end = any(result.exception == each.front_end_error for each in FRAMEWORKS)
     signs = (
