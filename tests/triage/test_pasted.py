@@ -1,6 +1,7 @@
 """How `add` reads a report, before it runs anything."""
 
 import ast
+import json
 
 import pytest
 
@@ -37,6 +38,7 @@ def read(folder, text, name="bug.md"):
         ("```py\nimport os\nos.abort()\nTraceback (most recent call last):\n  File\n```", PLAIN),
         ("```py\nimport os\ndef f():\n\xa0\xa0\xa0\xa0os.abort()\nf()\n```", FUNCTION),
         ("```py\nos.abort()\n```", PLAIN),
+        ("```py\nimport os\ndisplay(os)\n```", "from builtins import print as display\nimport os\ndisplay(os)"),
         ("> ```py\n> import os\n> os.abort()\n> ```", PLAIN),
         ("<pre><code>import os\nos.abort(1 &lt; 2)\n</code></pre>", "import os\nos.abort(1 < 2)"),
         ("```py\nimport os\ndef f():\n    os.abort()\n```", FUNCTION),
@@ -59,6 +61,26 @@ def test_a_driver_is_tried_with_each_definition_and_with_earlier_settings(tmp_pa
     scripts = [each.script.read_text() for each in drafts if not each.is_set_up]
     assert all("os.environ['A']" in each for each in scripts)
     assert sorted("abort" in each for each in scripts if "print" in each) == [False, True]
+
+
+def test_a_notebook_is_one_script_with_its_text_and_outputs_as_the_report(tmp_path):
+    cells = [
+        {"cell_type": "markdown", "source": ["# It dies\n", "On a T4."]},
+        {"cell_type": "code", "source": "%%bash\nls -l /", "outputs": [{"text": ["total 0\n"]}]},
+        {"cell_type": "code", "source": ["!pip list\n", "import os"], "outputs": [{"data": {}}]},
+        {"cell_type": "code", "source": "%%time\nos.abort()", "outputs": [{"ename": "KeyError", "evalue": "no pass"}]},
+    ]
+    pasted = read(tmp_path, json.dumps({"cells": cells}), "bug.ipynb")
+    (draft,) = pasted.drafts
+    assert ast.dump(ast.parse(draft.script.read_text())) == ast.dump(ast.parse(PLAIN))
+    assert pasted.title == "It dies"
+    assert Clues(pasted.prose).errors == ["KeyError: no pass"]
+
+
+@pytest.mark.parametrize("text", ["import os", "[]", '{"cells": [{"source": 1}]}'])
+def test_a_damaged_notebook_is_refused(tmp_path, text):
+    with pytest.raises(BadInput, match="it is not a notebook"):
+        read(tmp_path, text, "bug.ipynb")
 
 
 IR = 'module attributes {ttg.target = "cuda:90"} {\n  tt.func @k() {\n  }\n}\n'

@@ -19,7 +19,7 @@ from pytest_gpuregress.programs.script import SCRIPT_SUFFIXES
 from pytest_gpuregress.triage.add import repairs
 from pytest_gpuregress.triage.add.clues import Clues
 from pytest_gpuregress.triage.add.repairs import Repaired
-from pytest_gpuregress.triage.add.report import Excerpt, as_plain_markdown, excerpts_of
+from pytest_gpuregress.triage.add.report import Excerpt, as_plain_markdown, excerpts_of, notebook_as_report
 from pytest_gpuregress.triage.syntax import names_bound, unbound
 
 MAX_BYTES = 4 << 20
@@ -66,7 +66,8 @@ def read_file(file: Path, stem: Path, corpus: Path) -> Pasted:
     if not data.strip():
         raise bad("it is empty", "Save the reproducer in it.", Place(file))
     if suffix not in (*SCRIPT_SUFFIXES, *BY_SUFFIX):
-        return read_report(data.decode(json.detect_encoding(data), "replace"), stem, file)
+        report = data.decode(json.detect_encoding(data), "replace")
+        return read_report(_from_notebook(report, file) if suffix == ".ipynb" else report, stem, file)
     if suffix == ".sh" and b"\r\n" in data:
         raise bad("a shell cannot read these Windows line endings", "Save it with LF endings.", Place(file))
     text = _decoded(data, file)
@@ -141,6 +142,13 @@ def _decoded(data: bytes, file: Path) -> str:
         return decode_source(data)
     except (SyntaxError, UnicodeDecodeError) as error:
         raise bad(f"it is not text in UTF-8: {error}", "Save it as UTF-8.", Place(file)) from None
+
+
+def _from_notebook(notebook: str, file: Path) -> str:
+    try:
+        return notebook_as_report(notebook)
+    except ValueError as error:
+        raise bad(f"it is not a notebook: {error}", "Save its code as a script, and give that.", Place(file)) from None
 
 
 def _python(excerpt: Excerpt, file: Path) -> Repaired:

@@ -13,6 +13,7 @@ from pytest_gpuregress.triage.syntax import names_read
 _IMPORTS = [
     *(f"import {name}" for name in sys.stdlib_module_names & {"functools", "itertools", "math", "os", "sys", "time"}),
     *("import numpy", "import numpy as np", "import pytest", "from functools import partial"),
+    "from builtins import print as display",  # A notebook has this name with no import.
     *(statement for each in FRAMEWORKS for statement in each.usual_imports),
 ]
 USUAL_IMPORTS = {statement.split()[-1]: statement for statement in _IMPORTS}

@@ -2,6 +2,7 @@
 
 import ast
 import html
+import json
 import re
 import textwrap
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ _FENCED = re.compile(
 _BACKTICKED = re.compile(r"(?<!`)`{1,2}\n?(?P<code>(?:import |from \S+ import |#include|@|def )[^`]*\n[^`]*)`+")
 _PREFORMATTED = re.compile(r"<pre\b[^>]*>(?:<code\b[^>]*>)?(.*?)(?:</code>)?</pre>", re.DOTALL)
 _BARE = re.compile(r"^(?P<code>(?:>>> )?(?:import \w|from \S+ import )(?s:.*))", re.MULTILINE)
+_IN_ANOTHER_LANGUAGE = re.compile(r"\s*%%(?!time|capture)")
 _INDENTED = re.compile(r"^(?P<code>(?: {4}|\t).*(?:\n(?:(?: {4}|\t).*| *$))*)", re.MULTILINE)
 
 
@@ -28,6 +30,25 @@ def as_plain_markdown(report: str) -> str:
     """Undo a quoted reply and HTML's own code blocks. Each line keeps its number."""
     report = re.sub(r"(?m)^>(?: |$)", "", re.sub("\r\n?", "\n", report).replace("\xa0", " "))
     return _PREFORMATTED.sub(lambda found: f"```{html.unescape(found[1])}```", report)
+
+
+def notebook_as_report(notebook: str) -> str:
+    """Return a notebook's text, then its code as one block, then its outputs. Raise ValueError if it is no notebook."""
+    texts, code, outputs = [], [], []
+    try:
+        for cell in json.loads(notebook)["cells"]:
+            source = "".join(cell["source"])
+            if cell["cell_type"] != "code":
+                texts.append(source)
+            elif not _IN_ANOTHER_LANGUAGE.match(source):
+                code.append(source)
+            for each in cell.get("outputs", ()):
+                outputs.append(
+                    f"{each['ename']}: {each['evalue']}" if "ename" in each else "".join(each.get("text", ""))
+                )
+    except (KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise ValueError("its cells are not as Jupyter writes them") from error
+    return "\n\n".join([*texts, "````python", *code, "````", *outputs])
 
 
 def excerpts_of(report: str) -> list[Excerpt]:
