@@ -91,6 +91,7 @@ IR = 'module attributes {ttg.target = "cuda:90"} {\n  tt.func @k() {\n  }\n}\n'
     [
         (f"```\n{IR}```", ".ttir", []),
         (f"```\nsome output\n#b = #ttg.blocked<{{}}>\n{IR}Aborted\n```", ".ttgir", []),
+        ("```cpp\ntemplate <int> struct tile;\n```\n```\nnvcc -std=c++17 a.cu\n```", ".cu", ["-std=c++17"]),
         ("```\nfunc.func @main() {\n  stablehlo.return\n}\n```", ".mlir", []),
         (
             "```c++\n#include <x>\n```\n```\n$ nvcc -std=c++20 -Ia --extended-lambda -arch=native a.cu && ./a\n```",
@@ -186,6 +187,7 @@ def test_whether_a_failure_is_the_quoted_one(prose, signature, is_quoted):
     ("prose", "errors", "is_a_fault"),
     [
         ("It says `KeyError: no such pass` when I run it", ["KeyError: no such pass"], False),
+        ("Internal error: a lost scope", ["Internal error: a lost scope"], False),
         ("Illegal instruction (core dumped)", ["Illegal instruction"], False),
         ("RuntimeError: an illegal instruction was met", ["RuntimeError: an illegal instruction was met"], True),
         ("It returns incorrect indices", ["wrong values"], False),

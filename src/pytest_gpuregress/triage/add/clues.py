@@ -23,7 +23,7 @@ MIN_WORDS_IN_LOG = 6  # A shorter message could be in any log.
 _CLASS = r"\b\w*[a-zA-Z](?:Error|Exception|Failed|Failure|Resources|Exceeded)|Unsupported"
 _ERROR = re.compile(
     rf"(?:{_CLASS}): .+|Assertion [`'].+|LLVM ERROR: .+|Check failed: .+|UNREACHABLE executed.*|Segmentation fault"
-    r"|Illegal instruction|Internal Compiler Error.+"
+    r"|Illegal instruction|Internal Compiler Error.+|Internal error: .+"
     r"|(?:^|(?<=[:)] )|(?<=`)|(?<=fatal )|(?<=catastrophic )|(?<=ptxas ))(?:error|fatal) *: .+",
     re.MULTILINE,
 )

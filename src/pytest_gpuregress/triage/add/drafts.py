@@ -27,6 +27,7 @@ MAX_BLOCKS = 100
 MAX_DRAFTS = 6
 
 _OTHER_SPELLINGS = {".cpp": ".cu", ".cc": ".cu", ".cxx": ".cu"}
+_LABELS_OF_CUDA = ("cuda", "cu", "c++", "cpp", "cc", "cxx")
 _LIKE_PYTHON = re.compile(r"^ *(>>>|import|from \S+ import|def|raise|assert) |^[\w.]+(\[.*\])?\(.*\)$", re.MULTILINE)
 _LIKE_A_TRACEBACK = re.compile(r'\s*(Traceback|File "|-{20}|\S*Error\b)|.*^ *(\^+|File ".*", line \d+.*)$', re.M | re.S)
 _IR = re.compile(r"^(?:#\w+ = |module\b|(?:tt|func)\.func\b).*^(?:\}[^\n]*|#-\}|#loc\d* = [^\n]*)$", re.M | re.S)
@@ -120,6 +121,8 @@ def read_report(report: str, stem: Path, file: Path) -> Pasted:
         code_alone = _IR.search(text)
         draft = _source_draft(code_alone[0] + "\n" if code_alone else text, suffix, report, stem)
         drafts.append(replace(draft, is_a_guess=follow_a_script))
+    if not drafts and not slips:  # A reduced source file may have no mark of its language but its fence's label.
+        drafts = [_source_draft(each.text, ".cu", report, stem) for each in excerpts if each.label in _LABELS_OF_CUDA]
     if not drafts:
         raise (
             BadInput(*slips)
