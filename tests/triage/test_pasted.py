@@ -63,6 +63,11 @@ def test_a_driver_is_tried_with_each_definition_and_with_earlier_settings(tmp_pa
     assert sorted("abort" in each for each in scripts if "print" in each) == [False, True]
 
 
+def test_a_block_of_imports_is_only_set_up(tmp_path):
+    drafts = read(tmp_path, "```py\nimport os, sys, time, math\n```\n```py\nos.abort()\n```").drafts
+    assert ["abort" in each.script.read_text() for each in drafts if not each.is_set_up] == [True]
+
+
 def test_a_notebook_is_one_script_with_its_text_and_outputs_as_the_report(tmp_path):
     cells = [
         {"cell_type": "markdown", "source": ["# It dies\n", "On a T4."]},

@@ -194,9 +194,11 @@ def _python_drafts(blocks: Sequence[Repaired], stem: Path) -> list[Draft]:
         draft = _python_draft([blocks[at] for at in chain], imports, stem)
         source = draft.script.read_text(encoding="utf-8")
         is_data = chain[-1] in needed and not re.search(r"^(def|class) ", source, re.MULTILINE)
+        only_imports = all(isinstance(each, ast.Import | ast.ImportFrom) for each in ast.parse(source).body)
+        is_set_up = draft.is_set_up or is_data or (only_imports and len(blocks) > 1)
         # With no import it may be a line quoted from the library, which would raise the reported error by itself.
         if any(imported_packages(ast.walk(ast.parse(source)))) or unbound(source):
-            drafts.append((bool(unbound(source)), replace(draft, is_set_up=draft.is_set_up or is_data)))
+            drafts.append((bool(unbound(source)), replace(draft, is_set_up=is_set_up)))
     return [draft for _, draft in sorted(drafts, key=lambda pair: pair[0])]
 
 
