@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from pytest_gpuregress.triage.add.entry import telling_package
 from pytest_gpuregress.triage.inference import Failure, Sighting, infer_rules
 
 REPORT = "It breaks:\n\n```\nTraceback: oh no\n```\n\n- like so:\n"
@@ -106,6 +107,15 @@ def test_toolchains_with_one_release_are_told_apart_by_another_package():
         Sighting({"lib": "1.0", "nvrtc": "12.9"}, "a", None),
     ]
     assert [rule["when"] for rule in infer_rules("lib", seen)] == [{"lib": "1.0", "nvrtc": "12.4", "hardware": ["a"]}]
+
+
+@pytest.mark.parametrize(("torches", "package"), [(["2.8", "2.9"], "torch"), (["2.8", "2.8"], "triton")])
+def test_rules_go_by_the_compiler_that_tells_toolchains_apart(torches, package):
+    seen = [
+        Sighting({"torch": torch, "numpy": f"2.{at}", "triton": f"3.{at}"}, "a", None)
+        for at, torch in enumerate(torches)
+    ]
+    assert telling_package(["torch", "numpy", "triton"], seen) == package
 
 
 def refusal_of(project, name, data):
@@ -222,7 +232,9 @@ def test_a_failure_with_neither_the_reported_error_nor_release_is_refused(lackin
 
 
 def test_an_offered_toolchain_that_cannot_run_the_script_is_not_added(lacking_6):
-    added = lacking_6.call("gpuregress", "add", lacking_6.write("bug.md", report_on("6.0", "KeyError: 'old bug'")), "--yes")
+    added = lacking_6.call(
+        "gpuregress", "add", lacking_6.write("bug.md", report_on("6.0", "KeyError: 'old bug'")), "--yes"
+    )
     assert "It gives the reported error on lib-3.0." in added.output
     assert "lib-6.0" not in (lacking_6.root / "matrix.yaml").read_text()
 

@@ -17,9 +17,10 @@ from pytest_gpuregress.config.yaml.document import read_document
 from pytest_gpuregress.errors import Mistakes, bad, short_path
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.programs.script import PythonScript
+from pytest_gpuregress.triage.add.offer import INSTALLERS
 from pytest_gpuregress.triage.add.survey import MIN_TELLING, Survey
 from pytest_gpuregress.triage.index_editor import Editor, cases_after, unsafe
-from pytest_gpuregress.triage.inference import Sighting, describes, infer_rules, shortest
+from pytest_gpuregress.triage.inference import Sighting, describes, infer_rules, release, shortest
 from pytest_gpuregress.vendors import VENDORS
 
 _VAGUE_STEMS = ("repro", "bug", "script", "main")
@@ -92,6 +93,12 @@ def default_variables(index: Path) -> dict[str, str]:
     return values.environment(env) if env else {}
 
 
+def telling_package(needs: Sequence[str], sightings: Sequence[Sighting]) -> str:
+    """Return the package that rules go by. It is the leading need, unless a compiler tells more toolchains apart."""
+    candidates = [*needs[:1], *(name for name in needs if name in INSTALLERS)]
+    return max(candidates, key=lambda name: len({release(each.versions, name) for each in sightings}), default="")
+
+
 def _title(found: Survey, reported: str) -> str:
     program = found.case.program
     docstring = ast.get_docstring(ast.parse(program.script.read_bytes())) if isinstance(program, PythonScript) else None
@@ -114,7 +121,7 @@ def _learnt(found: Survey, *, is_for_a_device: bool) -> dict[str, Any]:
         needs = [name for name in entry["needs"] if name not in only_to_compile]
         return entry | {"needs": needs, "stage": Stage.RUN.value, "observed": False, "expect": [rule]}
     sightings = [Sighting(r.versions, r.hardware, found.failure_of(r)) for r in found.tried if r.hardware in chips]
-    rules = infer_rules(case.needs[0].name if case.needs else "", sightings)
+    rules = infer_rules(telling_package([need.name for need in case.needs], sightings), sightings)
     return entry | {"stage": case.stage.value, "kernels": list(case.kernels), "expect": rules}
 
 
