@@ -109,10 +109,10 @@ def test_toolchains_with_one_release_are_told_apart_by_another_package():
     assert [rule["when"] for rule in infer_rules("lib", seen)] == [{"lib": "1.0", "nvrtc": "12.4", "hardware": ["a"]}]
 
 
-@pytest.mark.parametrize(("torches", "package"), [(["2.8", "2.9"], "torch"), (["2.8", "2.8"], "triton")])
-def test_rules_go_by_the_compiler_that_tells_toolchains_apart(torches, package):
+@pytest.mark.parametrize(("torches", "package"), [(["2.8", "2.9", "2.9"], "torch"), (["2.8", "2.8", "2.9"], "triton")])
+def test_rules_go_by_the_compiler_that_explains_the_results(torches, package):
     seen = [
-        Sighting({"torch": torch, "numpy": f"2.{at}", "triton": f"3.{at}"}, "a", None)
+        Sighting({"torch": torch, "numpy": f"2.{at}", "triton": f"3.{at}"}, "a", None if at else Failure("error", "A"))
         for at, torch in enumerate(torches)
     ]
     assert telling_package(["torch", "numpy", "triton"], seen) == package

@@ -94,9 +94,14 @@ def default_variables(index: Path) -> dict[str, str]:
 
 
 def telling_package(needs: Sequence[str], sightings: Sequence[Sighting]) -> str:
-    """Return the package that rules go by. It is the leading need, unless a compiler tells more toolchains apart."""
+    """Return the package that rules go by: the leading need, unless only another compiler explains the results."""
+
+    def explains(name: str) -> bool:
+        seen = {(release(each.versions, name), each.chip, each.failure) for each in sightings}
+        return len(seen) == len({each[:2] for each in seen})
+
     candidates = [*needs[:1], *(name for name in needs if name in INSTALLERS)]
-    return max(candidates, key=lambda name: len({release(each.versions, name) for each in sightings}), default="")
+    return max(candidates, key=explains, default="")
 
 
 def _title(found: Survey, reported: str) -> str:
