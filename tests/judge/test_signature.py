@@ -84,6 +84,11 @@ VAGUE = [("RuntimeError", "PassManager::run failed")]
             [("AcceleratorError", "CUDA error: device-side assert triggered")],
             "Assertion `int32 overflow detected` failed",
         ),
+        (
+            "loc(\"k.py\":7:4): error: 'arith.extf' op bad operand\n",
+            [("JaxRuntimeError", "INTERNAL: Failed to compile Triton kernel. Context: []")],
+            "'arith.extf' op bad operand",
+        ),
         ("a.c:1: error: harmless\n", [("KeyError", "1")], "KeyError: 1"),
         ("a.c:1: error: harmless\n", [("AssertionError", "")], "AssertionError in innermost"),
         ("", [("AssertionError", ""), ("JaxStackTraceBeforeTransformation", "x")], "AssertionError in innermost"),
