@@ -74,9 +74,9 @@ def _unlike_their_wheels(prefix: Path) -> set[str]:
     """Name the packages that have a file of another size than their wheel gives. Two wheels may hold one file."""
     owners: dict[str, dict[int, str]] = defaultdict(dict)
     for name, package in installed(prefix).items():
-        # conda rewrites the files that it installs, and Python those that it compiles.
+        # conda rewrites the files that it installs, Python those that it compiles, and uv the list itself.
         for file in (package.files or ()) if package.read_text("INSTALLER") == "uv" else ():
-            if file.size is not None and file.suffix != ".pyc":
+            if file.size is not None and file.suffix != ".pyc" and file.name != "RECORD":
                 owners[str(file.locate())][file.size] = name
     return {name for file, sizes in owners.items() if _size(file) not in sizes for name in sizes.values()}
 
