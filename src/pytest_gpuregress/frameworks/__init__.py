@@ -61,6 +61,7 @@ class Framework(Extension):
 
     # Its guest/source.py compiles the files that end in these. Each has a regular expression that spots it in a report.
     source_suffixes: ClassVar[Mapping[str, str]] = {}
+    source_spellings: ClassVar[Mapping[str, str]] = {}  # Other suffixes and fences' labels stand for one of those.
     source_needs = ""  # Such a file needs this if its case names nothing. Left empty, it is the framework's name.
     source_aliases: tuple[str, ...] = ()  # In such a case's `needs` and `when`, these words stand for that package.
 
@@ -108,6 +109,7 @@ FRAMEWORKS: list[Framework] = [importlib.import_module(f"{__name__}.{name}").FRA
 BY_IMPORT = {name: each for each in FRAMEWORKS for name in each.packages}
 RECORDED = [each for each in FRAMEWORKS if each.guest_file("recording")]
 BY_SUFFIX = {suffix: each for each in FRAMEWORKS for suffix in each.source_suffixes}
+SUFFIX_BY_SPELLING = {word: suffix for each in FRAMEWORKS for word, suffix in each.source_spellings.items()}
 WRAPPER = any_of(each.wrapper for each in FRAMEWORKS)
 # These import alike whatever the chip, and whatever else a script has imported and used.
 STEADY_IMPORTS = frozenset({"numpy", *BY_IMPORT})

@@ -75,7 +75,7 @@ def _forecasts(cells: Sequence[Cell]) -> Iterator[Forecast]:
     toolchains = {cell.toolchain.name: cell.toolchain for cell in cells}
     versions_of = functools.cache(lambda toolchain: _versions(toolchains[toolchain], names))
     for cell in cells:
-        # A release has its bugs though the toolchain lacks what else their scripts need, such as torch or libtpu.
+        # A release has its bugs though the toolchain lacks the other packages that their scripts need.
         leading = [need.name for need in cell.case.needs[:1]]
         versions = {name: each for name, each in versions_of(cell.toolchain.name).items() if each or name in leading}
         if all(

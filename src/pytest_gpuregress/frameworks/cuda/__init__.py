@@ -21,6 +21,7 @@ _FLAG = re.compile(
 class Cuda(Framework):
     settings = "CPATH|CPLUS_INCLUDE_PATH|CUDAFE_"
     source_suffixes: ClassVar[Mapping[str, str]] = {".cu": r"(?m)^ *#include *<|\b__global__ .*\("}
+    source_spellings: ClassVar[Mapping[str, str]] = dict.fromkeys(("cuda", "cu", "c++", "cpp", "cc", "cxx"), ".cu")
     source_needs = "nvidia-cuda-nvcc>=13"  # The wheels of CUDA 12 have ptxas, but no nvcc.
     source_aliases = ("cuda", "nvcc")
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from pytest_gpuregress.config.publishing import IssueLink
 from pytest_gpuregress.errors import BadInput, Mistake, Place, bad
-from pytest_gpuregress.frameworks import BY_SUFFIX
+from pytest_gpuregress.frameworks import BY_SUFFIX, SUFFIX_BY_SPELLING
 from pytest_gpuregress.programs.imports import imported_packages
 from pytest_gpuregress.programs.script import SCRIPT_SUFFIXES
 from pytest_gpuregress.triage.add import repairs
@@ -26,8 +26,6 @@ MAX_BYTES = 4 << 20
 MAX_BLOCKS = 100
 MAX_DRAFTS = 6
 
-_OTHER_SPELLINGS = {".cpp": ".cu", ".cc": ".cu", ".cxx": ".cu"}
-_LABELS_OF_CUDA = ("cuda", "cu", "c++", "cpp", "cc", "cxx")
 _LIKE_PYTHON = re.compile(r"^ *(>>>|import|from \S+ import|def|raise|assert) |^[\w.]+(\[.*\])?\(.*\)$", re.MULTILINE)
 _LIKE_A_TRACEBACK = re.compile(r'\s*(Traceback|File "|-{20}|\S*Error\b)|.*^ *(\^+|File ".*", line \d+.*)$', re.M | re.S)
 _IR = re.compile(r"^(?:#\w+ = |module\b|(?:tt|func)\.func\b).*^(?:\}[^\n]*|#-\}|#loc\d* = [^\n]*)$", re.M | re.S)
@@ -63,7 +61,7 @@ def read_file(file: Path, stem: Path, corpus: Path) -> Pasted:
         raise bad(f'no file "{file}"', "For a report's URL, use --issue.")
     if file.stat().st_size > MAX_BYTES:
         raise bad(f"it is over the limit of {MAX_BYTES >> 20} MiB", "Give only the reproducer.", Place(file))
-    data, suffix = file.read_bytes(), _OTHER_SPELLINGS.get(file.suffix.lower(), file.suffix.lower())
+    data, suffix = file.read_bytes(), SUFFIX_BY_SPELLING.get(file.suffix[1:].lower(), file.suffix.lower())
     if not data.strip():
         raise bad("it is empty", "Save the reproducer in it.", Place(file))
     if suffix not in (*SCRIPT_SUFFIXES, *BY_SUFFIX):
@@ -122,7 +120,8 @@ def read_report(report: str, stem: Path, file: Path) -> Pasted:
         draft = _source_draft(code_alone[0] + "\n" if code_alone else text, suffix, report, stem)
         drafts.append(replace(draft, is_a_guess=follow_a_script))
     if not drafts and not slips:  # A reduced source file may have no mark of its language but its fence's label.
-        drafts = [_source_draft(each.text, ".cu", report, stem) for each in excerpts if each.label in _LABELS_OF_CUDA]
+        labelled = (each for each in excerpts if each.label in SUFFIX_BY_SPELLING)
+        drafts = [_source_draft(each.text, SUFFIX_BY_SPELLING[each.label], report, stem) for each in labelled]
     if not drafts:
         raise (
             BadInput(*slips)
