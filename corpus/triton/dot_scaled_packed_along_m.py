@@ -1,4 +1,4 @@
-"""An FP4 operand that is packed along M stops tl.dot_scaled from being emulated before Blackwell."""
+"""An FP4 operand that is packed along M stops tl.dot_scaled from being emulated."""
 
 import sys
 

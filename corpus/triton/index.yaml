@@ -70,6 +70,7 @@ cases:
     issue: https://github.com/triton-lang/triton/issues/5620
     script: batched_dot_in_loop.py
     tags: [unclear-error, dot, pipelining]
+    hardware: [a100, h100, rtx4090]
     expect:
       # Matched to the report by its trigger, a batched dot that fails only in a loop, and not by its message.
       - when: {triton: "<3.3"}
@@ -83,6 +84,7 @@ cases:
     issue: https://github.com/triton-lang/triton/issues/6157
     script: batched_dot_ieee.py
     tags: [abort, dot]
+    hardware: [a100, h100, rtx4090]
     expect:
       - when: {triton: "<3.3"}
         outcome: crash
@@ -177,7 +179,7 @@ cases:
     issue: https://github.com/triton-lang/triton/issues/11808
     script: batched_dot_two_ctas.py
     tags: [abort, assertion, dot, clusters]
-    hardware: [h100]
+    hardware: [h100, b200, rtx5090]
     expect:
       # The report is of a later pass, AssignCGALayouts. These releases make the same rank mismatch in PlanCTA.
       - when: {triton: "<3.5"}
@@ -195,6 +197,7 @@ cases:
     issue: https://github.com/triton-lang/triton/issues/4315
     script: loop_sum_single_column.py
     tags: [segfault, reduction]
+    hardware: [a100, h100, rtx4090]
     expect:
       - when: {triton: "<3.2"}
         signal: SIGSEGV
@@ -271,7 +274,7 @@ cases:
     issue: https://github.com/triton-lang/triton/issues/11829
     script: cumsum_two_ctas.py
     tags: [abort, assertion, unclear-error, scan, clusters]
-    hardware: [h100]
+    hardware: [h100, b200, rtx5090]
     expect:
       - when: {triton: "<3.9"}
         match: scanElementsPerThreads == srcValues.size()
@@ -363,6 +366,7 @@ cases:
     issue: https://github.com/triton-lang/triton/issues/4826
     script: histogram_odd_bins.py
     tags: [unclear-error, histogram]
+    hardware: [a100, h100, rtx4090]
     expect:
       # The report quotes no message. The verifier rejects the tensor that the front end let through.
       - when: {triton: "<3.2"}
@@ -437,9 +441,9 @@ cases:
     script: chained_dots_four_stages.py
     tags: [unclear-error, dot, pipelining]
     needs: [triton>=3.5]
-    hardware: [mi300x, rx9070xt]
+    hardware: &three-amd [mi300x, mi355x, rx9070xt]
     expect:
-      - when: {triton: "<3.7", hardware: mi300x}
+      - when: {triton: "<3.7", hardware: [mi300x, mi355x]}
         <<: &destroyed {outcome: error, match: operation destroyed but still has uses}
       - when: {triton: "3.6", hardware: rx9070xt}
         <<: *destroyed
@@ -452,7 +456,7 @@ cases:
     script: small_or_large_pointer.py
     tags: [assertion, buffer-operations]
     needs: [triton>=3.5]
-    hardware: [mi355x]
+    hardware: *three-amd
     expect:
       - when: {triton: ">=3.6,<3.8"}
         outcome: error
@@ -466,7 +470,7 @@ cases:
     script: where_between_pointers.py
     tags: [assertion, buffer-operations]
     needs: [triton>=3.5]
-    hardware: [rx7900xtx]
+    hardware: [mi300x, mi355x, rx7900xtx, rx9070xt]
     expect:
       # The report is of 3.7. On 3.6 another assertion of the same pass comes first.
       - when: {triton: "3.6"}
@@ -500,7 +504,7 @@ cases:
     script: atomic_cas_float.py
     tags: [unclear-error, atomics]
     needs: [triton>=3.5]
-    hardware: [mi300x]
+    hardware: *three-amd
     expect:
       # The report quotes no message.
       - when: {triton: "<3.7"}
@@ -515,11 +519,12 @@ cases:
     script: atomic_xchg_int32.py
     tags: [unclear-error, atomics, buffer-operations]
     needs: [triton>=3.5]
-    hardware: [mi300x]
+    hardware: *three-amd
     expect:
-      - when: {triton: ">=3.6,<3.9"}
-        outcome: error
-        match: 'could not find LLVM intrinsic: "llvm.amdgcn.raw.ptr.buffer.atomic.exch"'
+      - when: {triton: ">=3.6,<3.9", hardware: [mi300x, mi355x]}
+        <<: &no-exchange {outcome: error, match: 'could not find LLVM intrinsic: "llvm.amdgcn.raw.ptr.buffer.atomic.exch"'}
+      - when: {triton: ">=3.7,<3.9", hardware: rx9070xt}
+        <<: *no-exchange
     control: {env: {AMDGCN_USE_BUFFER_OPS: "0"}}
     workaround: Set AMDGCN_USE_BUFFER_OPS=0.
 
@@ -529,12 +534,13 @@ cases:
     script: atomic_xchg_float64.py
     tags: [abort, atomics, buffer-operations]
     needs: [triton>=3.5]
-    hardware: [mi300x]
+    hardware: *three-amd
     expect:
       # Another bug, triton-11019, comes first on these releases.
-      - when: {triton: ">=3.6,<3.9"}
-        outcome: error
-        match: 'could not find LLVM intrinsic: "llvm.amdgcn.raw.ptr.buffer.atomic.exch"'
+      - when: {triton: ">=3.6,<3.9", hardware: [mi300x, mi355x]}
+        <<: *no-exchange
+      - when: {triton: ">=3.7,<3.9", hardware: rx9070xt}
+        <<: *no-exchange
       - when: {triton: ">=3.9"}
         outcome: crash
         match: f64,ch = AMDGPUISD::BUFFER_ATOMIC_SWAP
@@ -591,7 +597,7 @@ cases:
     script: print_in_pipelined_loop.py
     tags: [unclear-error, pipelining]
     needs: [triton>=3.5]
-    hardware: [mi300x]
+    hardware: *three-amd
     expect:
       # The report gives the cause, an operation that cannot be predicated, and no message.
       - when: {triton: "<3.7"}
@@ -606,7 +612,7 @@ cases:
     script: if_yields_two_bases.py
     tags: [assertion, buffer-operations, control-flow]
     needs: [triton>=3.5]
-    hardware: [mi300x]
+    hardware: *three-amd
     expect:
       # The report gives the cause, and no message.
       - when: {triton: "3.6"}
@@ -621,7 +627,7 @@ cases:
     script: pointer_past_early_return.py
     tags: [assertion, buffer-operations, control-flow]
     needs: [triton>=3.5]
-    hardware: [mi300x]
+    hardware: *three-amd
     expect:
       - when: {triton: ">=3.6,<3.8"}
         outcome: error
@@ -650,7 +656,7 @@ cases:
     script: nested_loop_range.py
     tags: [wrong-result, bad-code, control-flow]
     needs: [triton>=3.5]
-    hardware: [mi300x]
+    hardware: *three-amd
     expect:
       # No value is computed here. The script looks for the branch's one instruction.
       - when: {triton: "<3.9"}
@@ -692,7 +698,7 @@ cases:
     script: gluon_buffer_atomic_max.py
     tags: [unclear-error, atomics, buffer-operations, gluon]
     needs: [triton>=3.6]
-    hardware: [mi300x]
+    hardware: [mi300x, mi355x]
     expect:
       - when: {triton: "<3.8"}
         outcome: error
@@ -721,7 +727,7 @@ cases:
     script: gluon_coalesced_layout.py
     tags: [assertion, gluon]
     needs: [triton>=3.6]
-    hardware: [mi300x]
+    hardware: [mi300x, mi355x]
     expect:
       # The report has the assertion "unknown layout". Here the unresolved layout gets as far as the lowering to LLVM.
       - when: {triton: "<3.9"}
@@ -751,7 +757,7 @@ cases:
     script: constant_offsets_added_twice.py
     tags: [assertion, buffer-operations]
     needs: [triton>=3.5]
-    hardware: [mi355x]
+    hardware: *three-amd
     expect:
       # The report gives the cause, a null sum of offsets, and no message.
       - when: {triton: "3.6"}
@@ -766,12 +772,13 @@ cases:
     script: int8_dot_via_float.py
     tags: [wrong-result, bad-code, dot, int8]
     needs: [triton>=3.5]
-    hardware: [mi355x]
+    hardware: *three-amd
     expect:
       # No value is computed here. The script looks for the conversion that the report blames.
-      - when: {triton: "<3.8"}
-        outcome: wrong
-        match: the int32 sum passes through float32
+      - when: {triton: "<3.8", hardware: [mi300x, mi355x]}
+        <<: &through-float {outcome: wrong, match: the int32 sum passes through float32}
+      - when: {triton: "<3.7", hardware: rx9070xt}
+        <<: *through-float
     control: {args: [--four-deep]}
     workaround: Use a K that is a multiple of 4.
 
@@ -781,7 +788,7 @@ cases:
     script: volatile_load_dropped.py
     tags: [bad-code, loads]
     needs: [triton>=3.5]
-    hardware: [mi300x]
+    hardware: *three-amd
     expect:
       # The report has a kernel that hangs. The script looks for the cause, in the LLVM IR.
       - when: {triton: "<3.9"}
@@ -808,7 +815,7 @@ cases:
     script: gluon_load_to_shared_other_order.py
     tags: [unclear-error, loads, gluon]
     needs: [triton>=3.6]
-    hardware: [mi355x]
+    hardware: [mi300x, mi355x]
     expect:
       # The report says that the lowering rejects such layouts, and quotes no message.
       - when: {triton: "<3.8"}
@@ -825,11 +832,11 @@ cases:
     script: float64_to_fp8.py
     tags: [abort, unclear-error, fp8]
     needs: [triton>=3.3]  # 3.2 refuses this fp8 type for the MI355X, in the control too.
-    hardware: [rtx4090, mi355x]
+    hardware: [rtx4090, h100, b200, rtx5090, mi300x, mi355x]
     expect:
-      - when: {hardware: rtx4090}
+      - when: {hardware: nvidia}
         match: Unsupported rounding mode for conversion
-      - when: {hardware: mi355x}
+      - when: {hardware: amd}
         outcome: error
         match: Unsupported conversion from 'f64' to 'f8E4M3FN'
     control: {args: [--via-fp32]}
@@ -855,7 +862,7 @@ cases:
     issue: https://github.com/triton-lang/triton/issues/7811
     script: two_ctas_before_hopper.py
     tags: [abort, unclear-error, clusters]
-    hardware: [rtx3090]
+    hardware: [a100, rtx3090, rtx4090]
     expect:
       # On these releases the read of the cluster's id gets as far as ptxas.
       - when: {triton: "<3.3"}
@@ -881,12 +888,12 @@ cases:
         match: no fp8 mma instruction
 
   triton-7549-nvfp4-one-scale:
-    title: An NVFP4 tl.dot_scaled with scales on one side only trips an assertion on sm_120
+    title: An NVFP4 tl.dot_scaled with scales on one side only trips an assertion
     issue: https://github.com/triton-lang/triton/issues/7549
     script: nvfp4_one_scale.py
     tags: [assertion, dot, fp4]
     needs: [triton>=3.3]
-    hardware: [rtx5090]
+    hardware: [rtx4090, h100, b200, rtx5090]
     expect:
       - when: {triton: "<3.8"}
         outcome: error
@@ -895,12 +902,12 @@ cases:
     workaround: Use MXFP4, with a uint8 scale for every 32 elements.
 
   triton-10318-dot-scaled-packed-along-m:
-    title: tl.dot_scaled with lhs_k_pack=False fails to compile before Blackwell
+    title: tl.dot_scaled with lhs_k_pack=False fails to compile
     issue: https://github.com/triton-lang/triton/pull/10318
     script: dot_scaled_packed_along_m.py
     tags: [assertion, unclear-error, dot, fp4]
     needs: [triton>=3.4]
-    hardware: [rtx4090]
+    hardware: [a100, rtx4090, h100, b200, rtx5090]
     expect:
       # The report says that the operation survives until code is generated, and quotes no message.
       - when: {triton: "<3.6"}
@@ -932,7 +939,7 @@ cases:
     script: nvfp4_single_scale.py
     tags: [unclear-error, dot, fp4]
     needs: [triton>=3.8]  # earlier releases have triton-7549
-    hardware: [rtx4090]
+    hardware: [rtx4090, h100, b200, rtx5090]
     expect:
       # The report says that such a scale is taken to be absent, and quotes no message.
       - outcome: error
@@ -946,7 +953,7 @@ cases:
     script: dot_scaled_rhs_packed_along_n.py
     tags: [unclear-error, dot, fp4]
     needs: [triton>=3.4]
-    hardware: [rtx5090]
+    hardware: [a100, rtx4090, h100, b200, rtx5090]
     expect:
       # The report's message is that of 3.8. Earlier releases fail on the wrong shape in the same pass.
       - when: {triton: "<3.8"}
@@ -1022,7 +1029,7 @@ cases:
     script: warp_specialize_few_warps.py
     tags: [assertion, unclear-error, warp-specialization]
     needs: [triton>=3.4]
-    hardware: [rtx5090]
+    hardware: [b200, rtx5090]
     expect:
       # The report names this pass, AllocateWarpGroups, and quotes no message.
       - when: {triton: "<3.5"}
@@ -1033,12 +1040,12 @@ cases:
     workaround: Launch with num_warps=4.
 
   triton-8072-warp-specialize-outer-loop:
-    title: warp_specialize=True on the outer loop of a persistent attention kernel fails on sm_120
+    title: warp_specialize=True on the outer loop of a persistent attention kernel fails on Blackwell
     issue: https://github.com/triton-lang/triton/issues/8072
     script: warp_specialize_outer_loop.py
     tags: [unclear-error, dot, warp-specialization]
     needs: [triton>=3.4]
-    hardware: [rtx5090]
+    hardware: [b200, rtx5090]
     expect:
       # Matched to the report by its trigger and by the pass that fails on 3.5. On 3.6 an earlier pass gives up.
       - when: {triton: "3.5"}
@@ -1116,7 +1123,7 @@ cases:
     script: descriptor_made_in_loop.py
     tags: [unclear-error, descriptors, pipelining]
     needs: [triton>=3.4]
-    hardware: [rtx5090]
+    hardware: [h100, b200, rtx5090]
     expect:
       - when: {triton: "<3.9"}
         outcome: error
@@ -1148,7 +1155,7 @@ cases:
     issue: https://github.com/triton-lang/triton/issues/8615
     script: constexpr_in_static_range.py
     tags: [unclear-error, control-flow]
-    hardware: [a100]
+    hardware: *both-vendors
     expect:
       - outcome: error
         match: offset is already defined. constexpr cannot be reassigned
@@ -1160,7 +1167,7 @@ cases:
     issue: https://github.com/triton-lang/triton/issues/10165
     script: divide_by_constant_zero.py
     tags: [abort, unclear-error, axis-analysis]
-    hardware: [a100]
+    hardware: *both-vendors
     expect:
       - when: {triton: "<3.3"}
         outcome: crash
@@ -1241,7 +1248,7 @@ cases:
     script: three_way_pointer_choice.py
     tags: [found-here, unclear-error, buffer-operations]
     needs: [triton>=3.8]  # On 3.6 and 3.7, triton-10381 comes first.
-    hardware: [mi300x, rx9070xt]
+    hardware: *three-amd
     expect:
       - when: {triton: "<3.9"}
         outcome: error
