@@ -4,6 +4,7 @@ import ast
 import os
 import re
 import shutil
+import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -109,7 +110,7 @@ def _title(found: Survey, reported: str) -> str:
     docstring = ast.get_docstring(ast.parse(program.script.read_bytes())) if isinstance(program, PythonScript) else None
     first_line = (docstring or "").strip().partition("\n")[0]
     signature = found.failing[0].signature if found.failing else None
-    return (reported or first_line or signature or "")[:120]
+    return textwrap.shorten(reported or first_line or signature or "", 120, placeholder=" ...")
 
 
 def _learnt(found: Survey, *, is_for_a_device: bool) -> dict[str, Any]:
