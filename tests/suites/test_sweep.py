@@ -158,6 +158,7 @@ def test_from_a_failure_to_a_rule_and_on_to_a_quiet_run_that_compiles_nothing(li
         ("tiny/__init__.py", "from triton import ops", "regressed", "cannot import name 'ops'"),
         ("tiny/__init__.py", "import os\nos.sep[1]", "regressed", 'tiny/__init__.py", line 2'),
         ("tests/conftest.py", "import triton.ops", "regressed", "No module named 'triton.ops'"),
+        ("tiny/__init__.py", "raise RuntimeError('No GPU was detected')", "broken", "the virtual target falls short"),
         ("tests/test_it.py", "def test_nothing(): pass", "broken", "no test reached a kernel"),
         ("pytest.ini", "[pytest]\naddopts = --no-such-flag", "broken", "--no-such-flag"),
     ],
@@ -283,3 +284,36 @@ def test_a_launch_is_confirmed_with_the_settings_that_other_tests_left(library):
     library.tests("def test_long(x):\n    kernels.backward[(1,)](x, 4096)")
     library.suite()
     assert library.run().results["ours[backward]/t/h100"]["verdict"] == "regressed"
+
+
+KEPT_KERNEL = """
+import triton.language as tl
+
+@tl.constexpr
+def wide(dtype):
+    return tl.float32
+
+@triton.jit
+def widened(value):
+    return value.to(wide(value.dtype))
+
+@triton.jit
+def widen(x):
+    tl.store(x, widened(tl.load(x)))
+
+kept = []
+
+def test_first(x):
+    kept.append(widen[(1,)](x))
+
+def test_second(x):
+    kept[0][(1, 1, 1)](x)
+"""
+
+
+def test_a_kernel_may_call_a_constant_function_and_be_kept_for_later_tests(library):
+    library.tests(KEPT_KERNEL)
+    library.suite()
+    run = library.run("--jobs=1")
+    assert run.verdicts == {"ours": "ok", "ours[widen]": "ok"}, run.output
+    assert "2 of 2 tests reached a kernel" in run.output

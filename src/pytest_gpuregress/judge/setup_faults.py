@@ -18,6 +18,8 @@ _CANNOT_COMPILE_C = any_of([_MISSING_HEADER, *(each.no_c_compiler for each in FR
 _FULL_DISK = re.compile(r"No space left on device|Disk quota exceeded")
 _NOT_IMITATED = any_of(each.not_imitated for each in FRAMEWORKS)
 _NO_DEVICE = any_of(each.no_device for each in EXTENSIONS)
+# A library may look for a device by its own means, such as the vendor's command-line tool.
+_NONE_DETECTED = re.compile(r"(?i)\bno (GPU|device)s? (\w+ )?(detected|found)\b")
 
 
 def setup_fault_in(seen: Observation, *, virtual: bool, on_device: bool, imports_are_news: bool = False) -> str | None:
@@ -43,7 +45,8 @@ def setup_fault_in(seen: Observation, *, virtual: bool, on_device: bool, imports
 
 
 def reached_for_a_device(seen: Observation) -> bool:
-    return any(_NO_DEVICE.search(raised.message) for raised in _with_childs_exceptions(seen))
+    messages = (raised.message for raised in _with_childs_exceptions(seen))
+    return any(_NO_DEVICE.search(message) or _NONE_DETECTED.search(message) for message in messages)
 
 
 def own_mistake_in(seen: Observation) -> Raised | None:

@@ -51,8 +51,7 @@ def meet(kernel: str, module: str, source: str, arguments: str, details: Callabl
     `source` and `arguments` must be the same in every process for all that is compiled alike, and differ for all else.
     """
     launch, test = digest(f"{module} {kernel} {source} {arguments}"), os.environ.get(TEST, "")
-    if is_new(f"test {test}"):
-        note("reached", test)
+    note_reached()
     if (configs := _configs.get()) is None:
         _note_call([launch])
     else:
@@ -69,6 +68,12 @@ def meet(kernel: str, module: str, source: str, arguments: str, details: Callabl
     is_refused = order()["kernel"] and last_refusal() is not None
     is_fall_back = is_refused and (kernel == order()["kernel"] or launch not in order()["recorded"])
     return bool(launch in order()["launches"] or is_fall_back or not target.is_virtual())
+
+
+def note_reached() -> None:
+    test = os.environ.get(TEST, "")
+    if is_new(f"test {test}"):
+        note("reached", test)
 
 
 @contextlib.contextmanager
@@ -123,7 +128,11 @@ def compile_and_stop(kernel: str, config: str, compile_launch: Callable[[], obje
 
 
 def digest(text: str) -> str:
-    return hashlib.sha256(re.sub(r" at 0x\w+", "", text).encode(errors="replace")).hexdigest()[:16]
+    return hashlib.sha256(without_addresses(text).encode(errors="replace")).hexdigest()[:16]
+
+
+def without_addresses(text: str) -> str:
+    return re.sub(r" at 0x\w+", "", text)
 
 
 def stamp_of(folder: str) -> str:

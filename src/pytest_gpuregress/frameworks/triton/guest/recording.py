@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import triton
+import triton.language as tl
 from triton.compiler.compiler import make_backend
 from triton.runtime.autotuner import Autotuner
 from triton.runtime.jit import JITFunction
@@ -24,11 +25,14 @@ _SIDES = {2**power for power in range(4, 21)}  # Whatever its name, such a const
 _ONLY_OF_OUTPUT = re.compile("CACHE|HOME|DUMP|PRINT")
 
 _run, _tune, _compile = JITFunction.run, Autotuner.run, triton.compile
+_show_constant = tl.constexpr.__repr__
 _tuned: dict[str, Any] = {}
 
 
 def install() -> None:
     JITFunction.run, Autotuner.run, triton.compile = _record_launch, _try_every_config, _record_source
+    # Triton hashes a kernel's constants as text, and that of a function would differ in each process.
+    tl.constexpr.__repr__ = lambda constant: launches.without_addresses(_show_constant(constant))
     launches.before_each_test.append(_tuned.clear)
 
 
@@ -42,6 +46,7 @@ class _Uncompiled:
         return getattr(self._kernel(), name)
 
     def __getitem__(self, grid: object) -> Any:
+        launches.note_reached()
         return self.__getattr__("__getitem__")(grid)
 
 
