@@ -258,3 +258,36 @@ torch.compile(lambda x: x.sin() * 2)(torch.ones(64, device="cuda", requires_grad
     assert set(run.verdicts.values()) == {"ok"}, run.output
     kernels = ["double", "triton_poi_fused_cos_mul_0", "triton_poi_fused_mul_sin_0"]
     assert [result["variant"] for result in run.results.values()] == [None, *kernels]
+
+
+MADE_UP_VALUES = """
+@triton.jit
+def widens(x, n):
+    tl.store(x + n.to(tl.int64), 0)
+
+@triton.jit
+def lacks_a_constexpr(x, n):
+    tl.store(x + tl.arange(0, n), 0)
+
+@triton.jit
+def sized_by_a_count(x, N: tl.constexpr):
+    tl.static_assert(N >= 16)
+
+@triton.jit
+def sized_by_a_sum(x, N: tl.constexpr):
+    tl.store(x + tl.arange(0, N), 0)
+
+x = torch.ones(128, 1024, device="cuda")
+count = torch.empty(1, dtype=torch.int32, device="cuda").item()
+widens[(1,)](x, count)
+lacks_a_constexpr[(1,)](x, count)
+sized_by_a_count[(1,)](x, triton.next_power_of_2(count))
+sized_by_a_sum[(1,)](x, int(x.sum(1).max()))
+"""
+
+
+def test_a_value_that_a_sweep_made_up_is_not_held_against_a_kernel(project):
+    run = run_scripts(project, {"ours": MADE_UP_VALUES}, ours={"script": None, "tests": "ours.py"})
+    doubted = {"ours[sized_by_a_count]": "broken", "ours[sized_by_a_sum]": "broken"}
+    assert run.verdicts == {"ours": "ok", "ours[widens]": "ok", "ours[lacks_a_constexpr]": "regressed", **doubted}
+    assert "took its constants from values that the virtual target made up" in run.output

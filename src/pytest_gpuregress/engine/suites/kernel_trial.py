@@ -6,7 +6,8 @@ Each sampled launch is compiled on its own, from the script that the recording w
     fails as a rule describes                        it is the kernel's known failure
     is a config that an autotuner would drop         it is dropped, unless no other config of that call compiles
     fails in any other way                           its test runs again with compiling on. If the project's own
-                                                     code handles the refusal, it is dropped. If not, it is news
+                                                     code handles the refusal, it is dropped. If not, it is news,
+                                                     unless its constants change with the values that we make up
 """
 
 import hashlib
@@ -29,6 +30,7 @@ from pytest_gpuregress.judge.buried import as_ending, is_compilers_fault
 from pytest_gpuregress.judge.expectation import Expectation, Reading, Standing
 from pytest_gpuregress.judge.performance import Demands
 from pytest_gpuregress.programs.suite import Suite
+from pytest_gpuregress.text import printable
 
 MAX_TESTS = 12
 _DROPPED_ERRORS = {name for each in FRAMEWORKS for name in each.dropped_errors}
@@ -171,6 +173,9 @@ class KernelTrial:
         if not is_doubtful or reading.signature in confirmed - {None}:
             return Tried(launch, reading)
         again = self._in_its_tests(attempt, launch, calls)
+        if again and again.standing is Standing.NEW and self._rests_on_made_up_values(attempt, launch):
+            doubt = f"but {launch.test} took its constants from values that the virtual target made up"
+            return self._doubted(launch, reading, doubt)
         if again and again.standing is Standing.NEW and again.signature == reading.signature:
             return Tried(launch, reading, in_its_test=again)
         if again and again.standing in (Standing.NEW, Standing.KNOWN, Standing.CORRECT):
@@ -179,7 +184,19 @@ class KernelTrial:
         if reading.outcome is not Outcome.ERROR:  # No project can handle a crash or a hang.
             return Tried(launch, reading)
         why = (again.reason or again.signature) if again else "it did not make the launch again"
-        fault = f"its launch fails with {reading.signature}, which {launch.test} could not confirm: {why}"
+        return self._doubted(launch, reading, f"which {launch.test} could not confirm: {why}")
+
+    def _rests_on_made_up_values(self, attempt: Attempt, launch: Launch) -> bool:
+        """Run its test on other values, and tell whether that launches the kernel only with other constants."""
+        if not attempt.cell.virtual:
+            return False
+        order = Order(only=[launch.test], kernel=launch.kernel, variables=launch.variables, varies_values=True)
+        _, notes = self._starter.run_tests(attempt, order)
+        configs = {printable(note["config"]) for note in notes["launch"] if note["kernel"] == launch.kernel}
+        return bool(notes["finished"] and configs) and launch.config not in configs
+
+    def _doubted(self, launch: Launch, reading: Reading, why: str) -> Tried:
+        fault = f"its launch fails with {reading.signature}, {why}"
         return Tried(launch, self._expected.read(replace(reading.seen, fault=fault)))
 
     def _remember(self) -> None:

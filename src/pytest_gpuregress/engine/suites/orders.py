@@ -33,6 +33,7 @@ class Order:
     launches: Sequence[str] = ()
     recorded: Sequence[str] = ()  # These are all the launches of the recording.
     variables: Sequence[Sequence[str]] = ()  # Earlier tests, which do not run this time, may have set these.
+    varies_values: bool = False  # The stand-ins make up other values than they did for the recording.
 
 
 @dataclass(frozen=True)

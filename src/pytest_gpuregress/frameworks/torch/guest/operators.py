@@ -23,6 +23,7 @@ MAX_MULTIPLICATIONS = 10**9
 LARGE = 1 << 16  # A suite checks no values, so it gives zeros for any work on so many floating-point numbers.
 HUGE = 1 << 20  # Masks and indices often steer a test, so they are computed up to this size.
 skips_large_work = False
+unwritten_integer = 0  # A small tensor of indices or counts holds this, since no kernel will write to it.
 
 _LIBRARY = torch.library.Library("aten", "IMPL")
 _aten, _has_kernel = torch.ops.aten, torch._C._dispatch_has_kernel_for_dispatch_key
@@ -136,10 +137,9 @@ def _give_zeros(operator: Any, /, *args: Any, **kwargs: Any) -> object:
 
 
 def _give_unwritten(operator: Any, /, *args: Any, **kwargs: Any) -> object:
-    """Give a suite ones for indices and counts. If a kernel's count were zero, its library would launch no more."""
     tensor: Any = _give_zeros(operator, *args, **kwargs)
-    if skips_large_work and tensor.dtype in (torch.int32, torch.int64) and tensor.numel() <= LARGE:
-        tensors.on_host(tensor).fill_(1)
+    if unwritten_integer and tensor.dtype in (torch.int32, torch.int64) and tensor.numel() <= LARGE:
+        tensors.on_host(tensor).fill_(unwritten_integer)
     return tensor
 
 

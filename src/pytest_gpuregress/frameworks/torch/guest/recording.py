@@ -16,7 +16,10 @@ _start_processes = torch.multiprocessing.start_processes
 def install() -> None:
     launches.before_each_test.append(_start_afresh)
     if target.is_virtual():
-        operators.skips_large_work = True
+        varies = launches.order()["varies_values"]
+        operators.skips_large_work = not varies
+        # With a count of 0 a library may launch no more, and Triton would make a constant of 1.
+        operators.unwritten_integer = 3 if varies else 2
         torch.set_num_threads(1)  # Each core has a process of its own.
         torch.utils.deterministic.fill_uninitialized_memory = False
         for name in ("uniform_", "normal_"):  # A layer fills its weights on the host, before it moves to the device.
