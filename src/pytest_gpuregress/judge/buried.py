@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from pytest_gpuregress.config.rules import Outcome
 from pytest_gpuregress.execute.echoes import without_echoes
@@ -28,7 +29,7 @@ _INTERNAL = any_of(
 )
 _DOES_NOT_FIT = any_of(each.does_not_fit for each in VENDORS.values())
 _BACK_END = any_of(each.back_end for each in FRAMEWORKS)
-_FAILED_PIPELINE = re.compile(r"(?s).*?Pipeline failed while executing[^\n]*")
+_FAILED_PIPELINE = re.compile(r"Pipeline failed while executing[^\n]*")
 _ONLY_PASSES_IT_ON = ("CalledProcessError", "BrokenProcessPool")
 
 
@@ -85,7 +86,8 @@ def as_ending(failure: Buried, seen: Observation) -> Observation:
 
 def _each_pipeline(view: Observation) -> Iterator[Observation]:
     """Yield a view for each failed pass. A compiler may raise the same words for all, so only its output differs."""
-    parts = _FAILED_PIPELINE.findall(view.output.diagnostics)
+    ends = [found.end() for found in _FAILED_PIPELINE.finditer(view.output.diagnostics)]
+    parts = [view.output.diagnostics[start:end] for start, end in pairwise([0, *ends])]
     each = [replace(view, output=replace(view.output, diagnostics=part)) for part in parts]
     yield from [part for part in each if view.raised and len(parts) > 1 and native_cause(part)] or [view]
 
