@@ -1,5 +1,9 @@
+import re
+import threading
+
 import pytest
 
+from pytest_gpuregress import patterns
 from pytest_gpuregress.config.rules import Rule
 from pytest_gpuregress.execute.output import BATCH, LOG_HEAD, LOG_TAIL, OVERLAP, OutputScanner
 
@@ -65,3 +69,11 @@ def test_a_regex_that_backtracks_costs_only_its_own_cell(project):
     run = project.run()
     assert run.verdicts == {"endless": "broken", "other": "ok"}
     assert "was stopped after searching for 2 s" in run.results["endless/current/cpu"]["reason"]
+
+
+def test_a_search_is_not_stopped_for_the_work_of_another_thread(monkeypatch):
+    monkeypatch.setattr(patterns, "LIMIT_SECONDS", 0.1)
+    busy = threading.Timer(0.05, re.search, ["(a|aa)+b", "a" * 32])
+    busy.start()
+    while busy.is_alive():
+        assert PATTERN in scan("the (known) fix\n" * 5000, "the (known) bug").found
