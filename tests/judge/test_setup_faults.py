@@ -34,3 +34,9 @@ def test_it_is_broken_unless_a_rule_names_that_very_failure(project, script, rul
     project.attach("NVIDIA H100 80GB HBM3")
     project.cases(launch=(script, {"hardware": "h100", **rules}))
     assert project.run().only["verdict"] == verdict
+
+
+def test_only_a_device_that_was_not_found_is_a_fault_of_the_set_up(project):
+    messages = {"device": "No devices were detected", "function": "no device function found for 'erf'"}
+    project.cases(**{name: f"raise RuntimeError({message!r})" for name, message in messages.items()})
+    assert project.run().verdicts == {"device": "broken", "function": "regressed"}

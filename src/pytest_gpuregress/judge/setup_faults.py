@@ -19,7 +19,7 @@ _FULL_DISK = re.compile(r"No space left on device|Disk quota exceeded")
 _NOT_IMITATED = any_of(each.not_imitated for each in FRAMEWORKS)
 _NO_DEVICE = any_of(each.no_device for each in EXTENSIONS)
 # A library may look for a device by its own means, such as the vendor's command-line tool.
-_NONE_DETECTED = re.compile(r"(?i)\bno (GPU|device)s? (\w+ )?(detected|found)\b")
+_NONE_DETECTED = re.compile(r"(?i)\bno (GPU|device)s? (is |are |was |were )?(detected|found)\b")
 
 
 def setup_fault_in(seen: Observation, *, virtual: bool, on_device: bool, imports_are_news: bool = False) -> str | None:
