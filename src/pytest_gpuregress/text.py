@@ -13,6 +13,10 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", ESCAPE_CODE.sub("", text).replace("\r\n", "\n"))
 
 
+def shortened(line: str, length: int) -> str:
+    return line if len(line) <= length else f"{line[: length - 3]}..."
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 

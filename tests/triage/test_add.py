@@ -56,6 +56,12 @@ def test_code_from_an_issue_is_shown_and_runs_only_if_agreed(project, github):
     assert project.run().verdicts == {"kernels-1": "known"}
 
 
+def test_a_long_title_keeps_its_start_though_it_has_no_spaces(project):
+    index = project.write("corpus/index.yaml", "format: 1\n")
+    added = project.call("gpuregress", "add", project.write("bug.py", f'"""{"x" * 200}"""\n1 / 0'))
+    assert f"title: {'x' * 117}...\n" in index.read_text().replace('"', ""), added.output
+
+
 @pytest.mark.parametrize(("text", "message"), [("import not_there", "needs not-there"), ("def (", "not Python")])
 def test_what_cannot_be_tried_leaves_nothing(project, text, message):
     project.write("corpus/index.yaml", "format: 1\n")

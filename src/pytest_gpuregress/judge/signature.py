@@ -11,6 +11,7 @@ from pytest_gpuregress.execute.observation import Observation, Raised
 from pytest_gpuregress.extension import any_of
 from pytest_gpuregress.frameworks import FRAMEWORKS, WRAPPER
 from pytest_gpuregress.judge.outcome import exceptions_of, outcome_of
+from pytest_gpuregress.text import shortened
 
 MAX_LENGTH = 240
 MAX_STATEMENT = 100
@@ -100,7 +101,7 @@ def signature_parts(seen: Observation) -> tuple[str, ...]:
     has_words = re.search(r"[^\W\d_]{3}", raised.words if raised.is_check else raised.message)
     if has_words or not raised.statement:
         return (cause,)
-    quotes = (_shortened(" ".join(text.split()), MAX_STATEMENT) for text in (raised.statement, raised.caller) if text)
+    quotes = (shortened(" ".join(text.split()), MAX_STATEMENT) for text in (raised.statement, raised.caller) if text)
     return cause, f" at `{'` from `'.join(quotes)}`"
 
 
@@ -118,7 +119,7 @@ def _cause(seen: Observation, scrub: Callable[[str], str]) -> str:
         return seen.breach[:MAX_LENGTH]
     if seen.limit:
         return "no end within the time limit" if seen.limit is Outcome.TIMEOUT else "over the memory cap"
-    cause = _shortened(scrub(_crash_cause(seen) if seen.signal else _error_cause(seen)), MAX_LENGTH)
+    cause = shortened(scrub(_crash_cause(seen) if seen.signal else _error_cause(seen)), MAX_LENGTH)
     failing_pass = _FAILING_PASS.search(seen.output.diagnostics)
     return f"{cause} (pass {failing_pass[1]})" if failing_pass and _is_native(seen) else cause
 
@@ -191,7 +192,3 @@ def _scrub(line: str) -> str:
     for pattern, replacement in _NOISE:
         line = re.sub(pattern, replacement, line)
     return line.strip()
-
-
-def _shortened(line: str, length: int) -> str:
-    return line if len(line) <= length else f"{line[: length - 3]}..."

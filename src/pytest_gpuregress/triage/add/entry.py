@@ -4,7 +4,6 @@ import ast
 import os
 import re
 import shutil
-import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from pytest_gpuregress.config.yaml.document import read_document
 from pytest_gpuregress.errors import Mistakes, bad, short_path
 from pytest_gpuregress.judge.verdict import Verdict
 from pytest_gpuregress.programs.script import PythonScript
+from pytest_gpuregress.text import shortened
 from pytest_gpuregress.triage.add.offer import INSTALLERS
 from pytest_gpuregress.triage.add.survey import MIN_TELLING, Survey
 from pytest_gpuregress.triage.index_editor import Editor, cases_after, unsafe
@@ -110,7 +110,7 @@ def _title(found: Survey, reported: str) -> str:
     docstring = ast.get_docstring(ast.parse(program.script.read_bytes())) if isinstance(program, PythonScript) else None
     first_line = (docstring or "").strip().partition("\n")[0]
     signature = found.failing[0].signature if found.failing else None
-    return textwrap.shorten(reported or first_line or signature or "", 120, placeholder=" ...")
+    return shortened(reported or first_line or signature or "", 120)
 
 
 def _learnt(found: Survey, *, is_for_a_device: bool) -> dict[str, Any]:
